@@ -1,0 +1,133 @@
+"""The marker bot's first step: disks on the distinct regions of each class."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from flimcore import BACKGROUND, OBJECT, Array
+from flimcore.kmeans import kmeans
+from flimcore.markers import Markers
+
+# Enough pixels to place a few colour clusters; the rest are assigned to them.
+_CLUSTER_SAMPLE = 4000
+
+
+@dataclass(frozen=True, eq=False)
+class Disks:
+    """The disks of one image: ``(row, column)`` centres, their classes and their one radius."""
+
+    centres: Array
+    is_object: Array
+    radius: int
+
+    @property
+    def markers(self) -> Markers:
+        """The disks' pixels."""
+        offsets = disk_offsets(self.radius)
+        rows, columns = (self.centres[:, None] + offsets).reshape(-1, 2).T
+        ids = np.repeat(np.arange(len(self.centres)), len(offsets))
+        return Markers(rows, columns, ids, self.is_object[ids], np.ones(len(ids)))
+
+
+@dataclass(frozen=True, eq=False)
+class _Region:
+    """The largest connected part of one cluster of pixel values."""
+
+    mask: Array
+    centre: Array
+    area: int
+
+
+def disk_footprint(radius: int) -> Array:
+    """Return a square of uint8 that is 1 within ``radius`` of its centre."""
+    rows, columns = np.ogrid[-radius : radius + 1, -radius : radius + 1]
+    return (rows**2 + columns**2 <= radius**2).astype(np.uint8)
+
+
+def disk_offsets(radius: int) -> Array:
+    """Return the ``(row, column)`` of a disk's pixels, relative to its centre."""
+    return np.argwhere(disk_footprint(radius)) - radius
+
+
+def place_disks(
+    image: Array,
+    classes: Array,
+    rng: np.random.Generator,
+    *,
+    count: int = 5,
+    clusters: int | None = None,
+    radius: int = 4,
+) -> Disks:
+    """Put ``count`` disks in each class that the class map has.
+
+    A class's pixel values are split into ``clusters`` (by default ``count``), and each disk
+    goes as near to the centre of a cluster's largest part as it can while lying wholly in
+    its class and off the other disks. Where the disks do not fit, the radius shrinks for
+    both classes alike, so that the disks always have the ratio 1:1.
+    """
+    masks = {label: classes == label for label in (OBJECT, BACKGROUND) if (classes == label).any()}
+    count = min(count, *(int(mask.sum()) for mask in masks.values()))
+    regions = {
+        label: _regions(image, mask, count, clusters or count, rng) for label, mask in masks.items()
+    }
+    while True:
+        centres = [
+            centre
+            for label, mask in masks.items()
+            for centre in _centres(mask, regions[label], radius)
+        ]
+        if len(centres) == count * len(masks):  # Single pixels, at radius 0, always fit.
+            return Disks(np.array(centres), np.repeat(list(masks), count) == OBJECT, radius)
+        radius -= 1
+
+
+def _regions(
+    image: Array, mask: Array, count: int, clusters: int, rng: np.random.Generator
+) -> list[_Region]:
+    """Return the region of each of ``count`` disks, starting with the largest cluster."""
+    values = image[mask]
+    sample = rng.choice(len(values), min(len(values), _CLUSTER_SAMPLE), replace=False)
+    centres, _ = kmeans(values[sample], clusters, rng)
+    nearest = np.argmin((centres**2).sum(axis=1) - 2 * values @ centres.T, axis=1)
+    cluster_map = np.full(mask.shape, -1, np.int32)
+    cluster_map[mask] = nearest
+    sizes = np.bincount(nearest)
+    largest = np.argsort(-sizes, kind="stable")[: min(count, np.count_nonzero(sizes))]
+    parts = [_largest_part(cluster_map == cluster) for cluster in largest]
+    each, rest = divmod(count, len(parts))
+    return [parts[0]] * rest + [part for part in parts for _ in range(each)]
+
+
+def _largest_part(mask: Array) -> _Region:
+    _, labels, stats, centroids = cv2.connectedComponentsWithStats(mask.view(np.uint8))
+    label = 1 + int(np.argmax(stats[1:, cv2.CC_STAT_AREA]))
+    return _Region(labels == label, centroids[label, ::-1], int(stats[label, cv2.CC_STAT_AREA]))
+
+
+def _centres(mask: Array, regions: list[_Region], radius: int) -> list[Array]:
+    """Return a disk centre for each region in turn, stopping when the class has no room."""
+    free = mask.astype(np.uint8)
+    centres: list[Array] = []
+    for region in regions:
+        valid = cv2.erode(
+            free, disk_footprint(radius), borderType=cv2.BORDER_CONSTANT, borderValue=(0,)
+        ).view(bool)
+        if not valid.any():
+            break
+        inside = valid & region.mask
+        candidates = np.argwhere(inside if inside.any() else valid)
+        taken = [centre for centre, own in zip(centres, regions, strict=False) if own is region]
+        centre = candidates[np.argmax(_priority(candidates, region, taken))]
+        free[tuple((centre + disk_offsets(radius)).T)] = 0
+        centres.append(centre)
+    return centres
+
+
+def _priority(candidates: Array, region: _Region, taken: list[Array]) -> Array:
+    """Rank pixels: high at the region's centre, and low near the disks that it already has."""
+    priority = 1 / (1 + np.hypot(*(candidates - region.centre).T) / np.sqrt(region.area))
+    reach = np.sqrt(0.1 * region.area / np.pi)
+    for centre in taken:
+        priority *= np.minimum(np.hypot(*(candidates - centre).T) / reach, 1)
+    return priority

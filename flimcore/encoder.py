@@ -1,0 +1,83 @@
+"""The FLIM encoder: blocks fitted one after another from markers."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from flimcore import Array
+from flimcore.architecture import DEFAULT_ARCHITECTURE, BlockShape
+from flimcore.blocks import Block, BlockRunner
+from flimcore.decoders import DECODERS
+from flimcore.kernels import fit_kernels
+from flimcore.layers import Grid, Layer
+from flimcore.markers import Markers, achieved_ratio, weight_to_ratio
+from flimcore.normalization import NORMALIZATIONS
+
+
+@dataclass(frozen=True, eq=False)
+class Encoder:
+    """A fitted FLIM encoder. With its decoders, it is a `SaliencyMethod`."""
+
+    blocks: tuple[Block, ...]
+
+    @cached_property
+    def grids(self) -> list[Grid]:
+        """The grid of each layer."""
+        grids = [Grid()]
+        for block in self.blocks:
+            grids.append(grids[-1].pooled(block.shape.pool_size, block.shape.pool_stride))
+        return grids[1:]
+
+    @cached_property
+    def _runner(self) -> BlockRunner:
+        return BlockRunner(self.blocks)
+
+    def encode(self, image: Array) -> list[Layer]:
+        """Return every block's output, named by its number from 1."""
+        outputs = zip(self._runner(image), self.grids, strict=True)
+        return [Layer(str(number), *output) for number, output in enumerate(outputs, 1)]
+
+    def decode(self, layers: Sequence[Layer], decoder: str = "adaptive") -> Array:
+        """Return the saliency that a decoder finds in the last of ``layers``."""
+        return DECODERS[decoder](layers, self.blocks[len(layers) - 1].is_object)
+
+
+def fit_encoder(
+    images: Sequence[Array],
+    kernel_markers: Sequence[Markers],
+    normalization_markers: Sequence[Markers] | None = None,
+    *,
+    architecture: Sequence[BlockShape] = DEFAULT_ARCHITECTURE,
+    normalization: str = "markers",
+    epsilon: float = 0.01,
+    ratio: float | None = None,
+    seed: int = 0,
+) -> Encoder:
+    """Fit an encoder to images and their markers (João et al., VISAPP 2024).
+
+    Giving ``normalization_markers`` *detaches* the normalization from the kernels' markers.
+    ``ratio`` reweights the normalization markers at every layer to have exactly that ratio.
+    ``epsilon`` is added to each channel's standard deviation.
+    """
+    rng = np.random.default_rng(seed)
+    blocks: list[Block] = []
+    grid = Grid()
+    for shape in architecture:
+        if blocks:
+            run = BlockRunner(blocks[-1:])
+            images = [run(image)[0] for image in images]
+        for_kernels = _on_grid(kernel_markers, grid, images)
+        for_statistics = _on_grid(normalization_markers or kernel_markers, grid, images)
+        if ratio is not None:
+            for_statistics = weight_to_ratio(for_statistics, ratio)
+        statistics = NORMALIZATIONS[normalization](images, for_statistics, epsilon)
+        kernels, is_object = fit_kernels(images, for_kernels, statistics, shape, rng)
+        blocks.append(Block(shape, statistics, kernels, is_object, achieved_ratio(for_statistics)))
+        grid = grid.pooled(shape.pool_size, shape.pool_stride)
+    return Encoder(tuple(blocks))
+
+
+def _on_grid(markers: Sequence[Markers], grid: Grid, images: Sequence[Array]) -> list[Markers]:
+    return [each.on_grid(grid, image.shape) for each, image in zip(markers, images, strict=True)]

@@ -1,0 +1,57 @@
+"""Kernels from the patches under markers."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from flimcore import Array
+from flimcore.architecture import BlockShape
+from flimcore.kmeans import kmeans
+from flimcore.markers import Markers
+from flimcore.normalization import Normalization
+
+
+def marker_patches(
+    image: Array, markers: Markers, normalization: Normalization, shape: BlockShape
+) -> Array:
+    """Return the normalized patch around each marked pixel, as ``(n, size, size, channels)``.
+
+    Patches are padded as the convolution pads them.
+    """
+    taps = np.arange(-shape.reach, shape.reach + 1, shape.dilation)
+    rows = markers.rows[:, None, None] + taps[:, None]
+    columns = markers.columns[:, None, None] + taps
+    near_rows = np.clip(rows, 0, image.shape[0] - 1)
+    near_columns = np.clip(columns, 0, image.shape[1] - 1)
+    patches = normalization(image[near_rows, near_columns])
+    if shape.padding == "zero":
+        patches[(rows != near_rows) | (columns != near_columns)] = 0
+    return patches
+
+
+def fit_kernels(
+    images: Sequence[Array],
+    markers: Sequence[Markers],
+    normalization: Normalization,
+    shape: BlockShape,
+    rng: np.random.Generator,
+) -> tuple[Array, Array]:
+    """Return unit kernels as ``(n, size, size, channels)``, and which belong to the object.
+
+    Each marker's patches are clustered, and a second clustering cuts all those centres down
+    to the block's channel count. A kernel has the class of most of its sources.
+    """
+    sources, source_is_object = [], []
+    for image, each in zip(images, markers, strict=True):
+        patches = marker_patches(image, each, normalization, shape)
+        for marker in np.unique(each.ids):
+            own = each.ids == marker
+            centres, _ = kmeans(patches[own].reshape(own.sum(), -1), shape.kernels_per_marker, rng)
+            sources.append(centres)
+            source_is_object += [each.is_object[own][0]] * len(centres)
+    kernels, labels = kmeans(np.concatenate(sources), shape.channels, rng)
+    is_object = 2 * np.bincount(labels, weights=source_is_object) > np.bincount(labels)
+    norms = np.linalg.norm(kernels, axis=1, keepdims=True)
+    # A patch equal to the mean has no direction, and gives a channel that stays at zero.
+    kernels = kernels / np.where(norms > 1e-6, norms, np.float32(np.inf))
+    return kernels.reshape(-1, *patches.shape[1:]), is_object

@@ -1,0 +1,77 @@
+"""Layers of pixel features, and how their cells map to the image's pixels."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+import cv2
+import numpy as np
+
+from flimcore import Array
+
+
+@dataclass(frozen=True)
+class Grid:
+    """Where a layer's cells lie: cell ``i`` is centred on pixel ``offset + i * stride``."""
+
+    stride: int = 1
+    offset: float = 0.0
+
+    def pooled(self, size: int, stride: int) -> "Grid":
+        """Return the grid after pooling that pads ``(size - 1) // 2`` cells at the top and left."""
+        shift = 0.0 if size % 2 else 0.5
+        return Grid(self.stride * stride, self.offset + self.stride * shift)
+
+    def cells(self, pixels: Array, length: int) -> Array:
+        """Return the nearest of ``length`` cells for each pixel coordinate; ties go down."""
+        nearest = np.ceil((pixels - self.offset) / self.stride - 0.5)
+        return np.clip(nearest, 0, length - 1).astype(np.intp)
+
+    def pixels(self, count: int, length: int) -> Array:
+        """Return the centre of each of ``count`` cells, on an axis of ``length`` pixels."""
+        return np.minimum(int(self.offset) + self.stride * np.arange(count), length - 1)
+
+    def sample(self, values: Array, shape: tuple[int, ...]) -> Array:
+        """Return the values that an image-sized map has at the centres of a layer's cells."""
+        rows = self.pixels(shape[0], values.shape[0])
+        columns = self.pixels(shape[1], values.shape[1])
+        return values[np.ix_(rows, columns)]
+
+    def enlarge(self, values: Array, shape: tuple[int, ...]) -> Array:
+        """Interpolate a 2-D map on this grid to an image's ``shape``, bicubically.
+
+        A plain resize assumes that cells tile the image. Pooling centres them on every
+        ``stride``-th pixel instead, which at stride 8 lies 3.5 pixels away.
+        """
+        scale, shift = 1 / self.stride, -self.offset / self.stride
+        return cv2.warpAffine(
+            values,
+            np.array([[scale, 0, shift], [0, scale, shift]]),
+            (shape[1], shape[0]),
+            flags=cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP,
+            borderMode=cv2.BORDER_REPLICATE,
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Layer:
+    """The features of one image at one stage of a method."""
+
+    name: str
+    features: Array
+    grid: Grid
+
+    @property
+    def points(self) -> Array:
+        """The features as ``(cells, channels)``, row by row."""
+        return self.features.reshape(-1, self.features.shape[2])
+
+
+class SaliencyMethod(Protocol):
+    """All that boxes, metrics, projections and views ask of a method."""
+
+    def encode(self, image: Array) -> list[Layer]:
+        """Return the layers of an image."""
+
+    def decode(self, layers: Sequence[Layer], decoder: str) -> Array:
+        """Return a non-negative saliency map on the grid of the last of ``layers``."""

@@ -1,0 +1,64 @@
+"""From stored pixel values to the image that an encoder sees."""
+
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
+
+import cv2
+import numpy as np
+
+from flimcore import Array
+from flimcore.otsu import otsu_threshold
+
+Intensity: TypeAlias = Literal["range", "tissue-median"]
+
+TISSUE_MEDIAN = 0.4
+
+# The extent of the sRGB gamut along L*, a* and b*, and the map that takes it to [0, 1].
+_LAB_LOW = np.array([0.0, -86.183, -107.857])
+_LAB_SPAN = np.array([100.0, 98.234, 94.478]) - _LAB_LOW
+_LAB_TO_UNIT = np.column_stack([np.diag(1 / _LAB_SPAN), -_LAB_LOW / _LAB_SPAN])
+
+
+@dataclass(frozen=True)
+class Preprocessing:
+    """One rule for all images of a data set.
+
+    ``ranges`` maps a storage type, such as ``"uint16"``, to the values that become 0 and 1.
+    ``channels`` lists the stored channels to keep. A grey file has its one channel repeated.
+    """
+
+    ranges: dict[str, tuple[float, float]]
+    channels: tuple[int, ...]
+    lab: bool = False
+    intensity: Intensity = "range"
+
+    def scale(self, pixels: Array) -> Array:
+        """Return the chosen channels at about [0, 1], before any change of colour space."""
+        low, high = self.ranges[pixels.dtype.name]
+        channels = self.channels if pixels.shape[2] > 1 else (0,) * len(self.channels)
+        if channels != tuple(range(pixels.shape[2])):
+            pixels = pixels[..., list(channels)]
+        image = pixels.astype(np.float32, order="C")
+        image -= low
+        image /= high - low
+        return scale_to_tissue_median(image) if self.intensity == "tissue-median" else image
+
+    def __call__(self, pixels: Array) -> Array:
+        """Return the encoder's input for the pixels of a file."""
+        image = self.scale(pixels)
+        return rgb_to_lab(image) if self.lab else image
+
+
+def rgb_to_lab(image: Array) -> Array:
+    """Convert sRGB in [0, 1] to CIELAB, scaled so that the gamut spans [0, 1] on each axis."""
+    return cv2.transform(cv2.cvtColor(image, cv2.COLOR_RGB2Lab), _LAB_TO_UNIT)
+
+
+def scale_to_tissue_median(image: Array) -> Array:
+    """Scale each channel to a median of `TISSUE_MEDIAN` over the image's Otsu foreground."""
+    brightness = image.mean(axis=2)
+    tissue = brightness > otsu_threshold(brightness)
+    if not tissue.any():
+        return image
+    medians = np.median(image[tissue], axis=0)
+    return image * (TISSUE_MEDIAN / np.where(medians > 0, medians, np.float32(TISSUE_MEDIAN)))
