@@ -1,0 +1,1 @@
+"""Studies, the run folder, metrics and projections: all that a view or a notebook shows."""

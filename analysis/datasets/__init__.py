@@ -1,0 +1,1 @@
+"""Reading images and truth as people keep them, splitting them, and synthetic samples."""

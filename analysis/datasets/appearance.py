@@ -1,0 +1,45 @@
+"""Small summaries of how images look, to pick unlike ones and to find near-duplicates."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from flimcore import Array
+
+_SIDE = 48
+# Endoscopes and scanners give all their images one frame, which says nothing of the scene.
+_BORDER = 8
+
+
+@dataclass(frozen=True, eq=False)
+class Appearance:
+    """``colours`` holds each channel's quantiles; ``structure`` a band-passed unit thumbnail."""
+
+    storage: str
+    colours: Array
+    structure: Array
+
+
+def appearance_of(pixels: Array) -> Appearance:
+    """Summarize an image's stored pixels."""
+    small = cv2.resize(pixels.astype(np.float32), (_SIDE, _SIDE), interpolation=cv2.INTER_AREA)
+    small = np.broadcast_to(np.atleast_3d(small), (_SIDE, _SIDE, 3))
+    grey = small.mean(axis=2)
+    detail = cv2.GaussianBlur(grey, (0, 0), 0.8) - cv2.GaussianBlur(grey, (0, 0), 2.5)
+    detail = detail[_BORDER:-_BORDER, _BORDER:-_BORDER]
+    detail = detail - detail.mean()
+    norm = np.linalg.norm(detail)
+    return Appearance(
+        pixels.dtype.name,
+        np.quantile(small, [0.02, 0.25, 0.5, 0.75, 0.98], axis=(0, 1)).ravel(),
+        detail / norm if norm > 1e-4 * np.abs(grey).max() else np.zeros_like(detail),
+    )
+
+
+def similarities(one: Appearance, others: Sequence[Appearance]) -> Array:
+    """Return the correlation of an image's structure with others', at the best turn or flip."""
+    poses = [np.rot90(side, k).ravel() for side in (one.structure, one.structure.T) for k in range(4)]
+    structures = np.array([other.structure.ravel() for other in others], np.float64)
+    return (structures @ np.array(poses).T).max(axis=1)

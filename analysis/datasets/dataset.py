@@ -1,0 +1,194 @@
+"""A data set: what a folder holds, as found by reading each of its files once."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from analysis.datasets.appearance import Appearance, appearance_of
+from analysis.datasets.images import read_pixels
+from analysis.datasets.layout import Pair, find_layout
+from analysis.datasets.truth import TRUTH_FORMATS, Truth
+from analysis.errors import InputError
+from analysis.files import digest
+from analysis.settings import DataSettings, Record
+from analysis.tasks import Workers
+from flimcore import Array
+from flimcore.grabcut import classes_from_boxes
+from flimcore.preprocessing import Preprocessing
+
+SYNTHETIC_NOTICE = "SYNTHETIC.txt"
+
+
+class Entry(Record):
+    """One image and its truth. ``name`` is the image's path within the data folder."""
+
+    name: str
+    truth: str
+    truth_format: str
+    patient: str | None
+    digest: str
+    height: int
+    width: int
+    boxes: tuple[tuple[float, float, float, float], ...]
+    specks: int
+
+    @property
+    def box_array(self) -> Array:
+        """The true boxes as ``(n, 4)``."""
+        return np.array(self.boxes).reshape(-1, 4)
+
+
+@dataclass(frozen=True, eq=False)
+class Example:
+    """An image in memory. The image that is encoded and the one shown are made on demand."""
+
+    pixels: Array
+    truth: Truth
+    preprocessing: Preprocessing
+
+    @cached_property
+    def image(self) -> Array:
+        """The encoder's input."""
+        return self.preprocessing(self.pixels)
+
+    @cached_property
+    def picture(self) -> Array:
+        """The chosen channels as 8-bit RGB, to be looked at."""
+        scaled = self.preprocessing.scale(self.pixels)
+        shown = scaled if scaled.shape[2] == 3 else scaled.mean(axis=2, keepdims=True).repeat(3, 2)
+        return np.rint(np.clip(shown, 0, 1) * 255).astype(np.uint8)
+
+    @cached_property
+    def classes(self) -> Array:
+        """The class map: the mask's, or else an estimate from the boxes."""
+        if self.truth.classes is not None:
+            return self.truth.classes
+        return classes_from_boxes(self.picture, self.truth.boxes)
+
+
+class Dataset(Record):
+    """The labelled images of a folder, in order of name, and the rule that prepares them."""
+
+    name: str
+    root: Path
+    synthetic: bool
+    settings: DataSettings
+    preprocessing: Preprocessing
+    stored_channels: int
+    images_without_truth: tuple[str, ...]
+    masks_without_image: tuple[str, ...]
+    images: tuple[Entry, ...]
+
+    @property
+    def label(self) -> str:
+        """The name to show."""
+        return f"{self.name} (synthetic)" if self.synthetic else self.name
+
+    @cached_property
+    def entries(self) -> dict[str, Entry]:
+        """The images by name."""
+        return {entry.name: entry for entry in self.images}
+
+    def load(self, name: str) -> Example:
+        """Read one image and its truth, provided that they are as they were first found."""
+        entry = self.entries[name]
+        if _digest(self.root, entry.name, entry.truth) != entry.digest:
+            raise InputError(
+                f"{self.root / name} or its truth has changed since the study read it. "
+                "Restore it, or run a new study."
+            )
+        pixels = read_pixels(self.root / name)
+        read = TRUTH_FORMATS[entry.truth_format].read
+        truth = read(self.root / entry.truth, (entry.height, entry.width), self.settings)
+        return Example(pixels, truth, self.preprocessing)
+
+
+@dataclass(frozen=True)
+class _Survey:
+    """What one reading of an image tells."""
+
+    entry: Entry
+    storage: str
+    low: float
+    high: float
+    coloured: bool
+    appearance: Appearance
+
+
+def read_dataset(
+    root: Path,
+    settings: DataSettings | None = None,
+    *,
+    name: str | None = None,
+    workers: Workers | None = None,
+) -> tuple[Dataset, list[Appearance]]:
+    """Read and check every file of a folder. Return the data set and how each image looks."""
+    chosen = settings or DataSettings()
+    layout = find_layout(root)
+    name = name or root.resolve().name
+    surveys = (workers or Workers()).map(
+        f"Reading {name}", lambda pair: _survey(root, pair, chosen), layout.pairs
+    )
+    # Grey saved as RGB is still grey.
+    stored_channels = 3 if any(survey.coloured for survey in surveys) else 1
+    channels = chosen.channels or tuple(range(stored_channels))
+    if max(channels) >= stored_channels:
+        raise InputError(
+            f"The setting channels asks for channel {max(channels)}, but the images of {root} "
+            f"have {stored_channels}, counted from 0."
+        )
+    storages = sorted({survey.storage for survey in surveys})
+    ranges = {each: _range([s for s in surveys if s.storage == each]) for each in storages}
+    lab = chosen.lab and channels == (0, 1, 2)
+    dataset = Dataset(
+        name=name,
+        root=root.resolve(),
+        synthetic=(root / SYNTHETIC_NOTICE).exists(),
+        settings=chosen,
+        preprocessing=Preprocessing(ranges, channels, lab, chosen.intensity),
+        stored_channels=stored_channels,
+        images_without_truth=tuple(layout.images_without_truth),
+        masks_without_image=tuple(layout.masks_without_image),
+        images=tuple(survey.entry for survey in surveys),
+    )
+    return dataset, [survey.appearance for survey in surveys]
+
+
+def _survey(root: Path, pair: Pair, settings: DataSettings) -> _Survey:
+    pixels = read_pixels(root / pair.image)
+    height, width = pixels.shape[:2]
+    truth = TRUTH_FORMATS[pair.truth_format].read(root / pair.truth, (height, width), settings)
+    entry = Entry(
+        name=pair.image,
+        truth=pair.truth,
+        truth_format=pair.truth_format,
+        patient=pair.patient if settings.patients else None,
+        digest=_digest(root, pair.image, pair.truth),
+        height=height,
+        width=width,
+        boxes=truth.boxes.tolist(),
+        specks=truth.specks,
+    )
+    low, high = float(pixels.min()), float(pixels.max())
+    coloured = any((pixels[..., 0] != pixels[..., c]).any() for c in range(1, pixels.shape[2]))
+    return _Survey(entry, pixels.dtype.name, low, high, coloured, appearance_of(pixels))
+
+
+def _digest(root: Path, *names: str) -> str:
+    return digest(*((root / name).read_bytes() for name in names))
+
+
+def _range(surveys: list[_Survey]) -> tuple[float, float]:
+    """Return the values that become 0 and 1, for the images of one storage type.
+
+    Unsigned integers span the fewest bits, of 8, 10, 12 …, that hold their largest value, so
+    that 12-bit data in a 16-bit file fills the range. Others span their values, and 0 to 1.
+    """
+    low, high = min(each.low for each in surveys), max(each.high for each in surveys)
+    if surveys[0].storage.startswith("uint"):
+        bits = max(8, int(high).bit_length())
+        return 0.0, 2.0 ** (bits + bits % 2) - 1
+    low = min(low, 0.0)
+    return low, (1.0 if low == 0 and 0.1 < high <= 1 else high) if high > low else low + 1

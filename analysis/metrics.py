@@ -1,0 +1,100 @@
+"""Detection and pixel metrics, and the two kinds of curve."""
+
+import numpy as np
+import pandas as pd
+
+from flimcore import Array
+from flimcore.boxes import box_iou
+
+IOU_PERCENTS = tuple(range(5, 100, 5))
+# For each IoU threshold, a detection's column holds the true box that it matched, or -1.
+MATCH_COLUMNS = [f"match_{percent:02}" for percent in IOU_PERCENTS]
+
+_THRESHOLDS = np.array(IOU_PERCENTS) / 100
+_RECALL_LEVELS = np.linspace(0, 1, 101)
+_PIXEL_BETA_SQUARED = 0.3
+
+
+def match_boxes(boxes: Array, truth: Array) -> Array:
+    """Return the true box that each box takes at each IoU threshold, or -1.
+
+    Boxes choose in the order given, which is that of falling score. Each takes the free true
+    box that it overlaps most, as COCO's evaluation does.
+    """
+    matches = np.full((len(boxes), len(_THRESHOLDS)), -1, np.int32)
+    overlaps = box_iou(boxes, truth)
+    taken = np.zeros((len(_THRESHOLDS), len(truth)), bool)
+    for box in np.flatnonzero(overlaps.max(axis=1, initial=0) >= _THRESHOLDS[0]):
+        free = np.where(taken, -1, overlaps[box])
+        best = len(truth) - 1 - free[:, ::-1].argmax(axis=1)  # COCO gives a tie to the last.
+        hit = free.max(axis=1) >= _THRESHOLDS
+        matches[box, hit] = best[hit]
+        taken[hit, best[hit]] = True
+    return matches
+
+
+def f2_score(hits: Array | int, detections: Array | int, objects: Array | int) -> Array:
+    """Return 5 TP / (5 TP + 4 FN + FP), which is 0 with neither objects nor detections."""
+    return 5 * np.asarray(hits) / np.maximum(4 * np.asarray(objects) + detections, 1)
+
+
+def confidence_curve(detections: pd.DataFrame, objects: int, percent: int = 50) -> pd.DataFrame:
+    """Return precision and recall as the confidence threshold falls past each detection."""
+    scores = detections["score"].to_numpy()
+    order = np.argsort(-scores, kind="stable")
+    hits = np.cumsum(detections[f"match_{percent:02}"].to_numpy()[order] >= 0)
+    return _rates(hits, np.arange(1, len(hits) + 1), objects).assign(confidence=scores[order])
+
+
+def iou_curve(detections: pd.DataFrame, objects: int) -> pd.DataFrame:
+    """Return precision, recall and F2 against the IoU threshold: the paper's kind of curve."""
+    hits = (detections[MATCH_COLUMNS].to_numpy() >= 0).sum(axis=0)
+    return _rates(hits, len(detections), objects).assign(iou=_THRESHOLDS)
+
+
+def _rates(hits: Array, detections: Array | int, objects: int) -> pd.DataFrame:
+    return pd.DataFrame(
+        {
+            "precision": hits / np.maximum(detections, 1),
+            "recall": hits / objects,
+            "f2": f2_score(hits, detections, objects),
+        }
+    )
+
+
+def average_precision(curve: pd.DataFrame) -> float:
+    """Return COCO's AP: the best precision at or past each of 101 recall levels, averaged."""
+    best = np.maximum.accumulate(curve["precision"].to_numpy()[::-1])[::-1]
+    reached = np.searchsorted(curve["recall"].to_numpy(), _RECALL_LEVELS)
+    return float(np.append(best, 0)[reached].mean())
+
+
+def detection_metrics(detections: pd.DataFrame, objects: int) -> dict[str, float]:
+    """Return precision, recall, F2 and AP at IoU 0.5 and 0.75, and µAP, over pooled images."""
+    rates = iou_curve(detections, objects).set_axis(IOU_PERCENTS)
+    rates["ap"] = pd.Series(
+        {
+            percent: average_precision(confidence_curve(detections, objects, percent))
+            for percent in range(50, 100, 5)
+        }
+    )
+    return {
+        f"{name}_{percent}": float(rates[name][percent])
+        for name in ("f2", "ap", "precision", "recall")
+        for percent in (50, 75)
+    } | {"mean_ap": float(rates["ap"].mean())}
+
+
+def pixel_metrics(found: Array, saliency: Array, truth: Array) -> tuple[float, float, float]:
+    """Return Dice and Fβ (β² = 0.3) of a mask, and the mean error of a uint8 saliency map.
+
+    Dice and Fβ are NaN for an image with no object.
+    """
+    true, predicted = np.count_nonzero(truth), np.count_nonzero(found)
+    shared = np.count_nonzero(found & truth)
+    on_object = int(saliency[truth].sum(dtype=np.int64))
+    error = (int(saliency.sum(dtype=np.int64)) - 2 * on_object + 255 * true) / (255 * truth.size)
+    if not true:
+        return np.nan, np.nan, error
+    beta = _PIXEL_BETA_SQUARED
+    return 2 * shared / (true + predicted), (1 + beta) * shared / (beta * true + predicted), error

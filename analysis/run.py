@@ -1,0 +1,122 @@
+"""A finished run: its tables, encoders, and any image's features."""
+
+import re
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from PIL import Image
+
+from analysis.datasets.dataset import Example
+from analysis.errors import InputError
+from analysis.files import atomic, read_csv
+from analysis.manifest import MANIFEST, Manifest, read_manifest
+from analysis.storage import read_encoder, read_markers
+from analysis.tasks import Workers
+from flimcore import Array
+from flimcore.encoder import Encoder
+from flimcore.layers import Layer
+from flimcore.markers import Markers
+
+METRICS = "metrics.csv"
+IMAGE_SCORES = "images.parquet"
+DETECTIONS = "detections.parquet"
+
+
+@dataclass(frozen=True, eq=False)
+class Run:
+    """A run folder. Features that it does not store are computed from the images on demand."""
+
+    folder: Path
+    manifest: Manifest
+
+    @cached_property
+    def metrics(self) -> pd.DataFrame:
+        """A row for each result."""
+        return read_csv(self.folder / METRICS).astype({"detached": "boolean"})
+
+    def image_scores(self, **key: object) -> pd.DataFrame:
+        """Return a row for each result and scored image, where the columns have these values."""
+        return self._table(IMAGE_SCORES, key)
+
+    def detections(self, **key: object) -> pd.DataFrame:
+        """Return a row for each detected box, where the columns have these values."""
+        return self._table(DETECTIONS, key)
+
+    def encoder(self, dataset: str, variant: str, seed: int = 0) -> Encoder:
+        """Return a fitted encoder."""
+        files = self.manifest.trial(dataset, seed).encoders
+        if variant not in files:
+            raise InputError(f"This run has no variant {variant!r}. It has {', '.join(files)}.")
+        return read_encoder(self.folder / files[variant])
+
+    def markers(self, dataset: str, ratio: str, seed: int = 0) -> dict[str, Markers]:
+        """Return each training image's markers at a ratio. Those at 1:1 are the disks."""
+        return read_markers(self.folder / self.manifest.trial(dataset, seed).markers, ratio)
+
+    def layers(self, dataset: str, image: str, variant: str, seed: int = 0) -> list[Layer]:
+        """Return an image's features at every layer of one encoder."""
+        encoder = self.encoder(dataset, variant, seed)
+        if (image, seed) != (self.manifest.shown[dataset], 0):
+            return encoder.encode(self._load(dataset, image).image)
+        return [
+            Layer(str(number), np.load(self._features_path(dataset, variant, number)), grid)
+            for number, grid in enumerate(encoder.grids, 1)
+        ]
+
+    def picture_and_classes(self, dataset: str, image: str) -> tuple[Array, Array]:
+        """Return an image as 8-bit RGB, and its class map."""
+        if image != self.manifest.shown[dataset]:
+            example = self._load(dataset, image)
+            return example.picture, example.classes
+        with Image.open(self._stored(dataset) / "image.png") as picture:
+            return np.asarray(picture), np.load(self._stored(dataset) / "classes.npy")
+
+    def store_features(self, workers: Workers) -> None:
+        """Store each data set's shown image, its classes, and its features at the first seed."""
+        examples = {name: self._load(name, image) for name, image in self.manifest.shown.items()}
+        for dataset, example in examples.items():
+            with atomic(self._stored(dataset) / "image.png") as file:
+                Image.fromarray(example.picture).save(file, "PNG", compress_level=1)
+            with atomic(self._stored(dataset) / "classes.npy") as file:
+                np.save(file, example.classes)
+
+        def store(job: tuple[str, str]) -> None:
+            for number, layer in enumerate(self.encoder(*job).encode(examples[job[0]].image), 1):
+                with atomic(self._features_path(*job, number)) as file:
+                    np.save(file, np.ascontiguousarray(layer.features))
+
+        variants = [variant.name for variant in self.manifest.settings.variants]
+        workers.map("Storing features", store, [(d, v) for d in examples for v in variants])
+
+    def _load(self, dataset: str, image: str) -> Example:
+        return self.manifest.dataset(dataset).load(image)
+
+    def _stored(self, dataset: str) -> Path:
+        return self.folder / "features" / dataset
+
+    def _features_path(self, dataset: str, variant: str, layer: int) -> Path:
+        name = re.sub(r"\W", "-", variant.replace(":", "to"))
+        return self._stored(dataset) / f"{name}-layer{layer}.npy"
+
+    def _table(self, name: str, key: dict[str, object]) -> pd.DataFrame:
+        filters = [(column, "==", value) for column, value in key.items()]
+        return pd.read_parquet(self.folder / name, filters=filters or None)
+
+
+def open_run(folder: str | Path) -> Run:
+    """Open the run that a study wrote to a folder."""
+    manifest = read_manifest(Path(folder))
+    if not manifest.complete:
+        raise InputError(f"The study in {folder} has not finished. Start it again to carry on.")
+    return Run(Path(folder), manifest)
+
+
+def find_runs(folder: Path) -> list[Path]:
+    """Return the folder itself if it is a run, or else the runs in it, newest first."""
+    if (folder / MANIFEST).is_file():
+        return [folder]
+    records = sorted(folder.glob(f"*/{MANIFEST}"), key=lambda path: -path.stat().st_mtime)
+    return [record.parent for record in records]

@@ -1,0 +1,115 @@
+"""Scoring saliency methods on images, and pooling the scores into a row for each result."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from analysis.datasets.dataset import Dataset, Example
+from analysis.datasets.split import Split
+from analysis.metrics import (
+    MATCH_COLUMNS,
+    detection_metrics,
+    f2_score,
+    match_boxes,
+    pixel_metrics,
+)
+from flimcore import OBJECT, Array
+from flimcore.boxes import Detections, box_areas, detect
+from flimcore.layers import SaliencyMethod
+
+KEY = ["method", "dataset", "seed", "variant", "layer", "decoder"]
+BOX_COLUMNS = ["x0", "y0", "x1", "y1"]
+
+
+def score_images(
+    dataset: Dataset,
+    names: Sequence[str],
+    methods: Mapping[str, SaliencyMethod],
+    decoders: Sequence[str],
+    box_floor: float,
+) -> pd.DataFrame:
+    """Return a row for each image, variant, layer and decoder, its detections held as lists.
+
+    All variants share one reading of an image, and all decoders one encoding.
+    """
+    rows = []
+    for name in names:
+        example = dataset.load(name)
+        for variant, method in methods.items():
+            layers = method.encode(example.image)
+            for number, layer in enumerate(layers, 1):
+                for decoder in decoders:
+                    saliency = method.decode(layers[:number], decoder)
+                    found = detect(saliency, layer.grid, example.image.shape, box_floor)
+                    key = {"variant": variant, "layer": number, "decoder": decoder, "image": name}
+                    rows.append(key | _score(found, example))
+    return pd.DataFrame(rows)
+
+
+def _score(found: Detections, example: Example) -> dict[str, Any]:
+    truth = example.truth
+    matches = match_boxes(found.boxes, truth.boxes)
+    dice = f_beta = mae = np.nan
+    if truth.classes is not None:
+        dice, f_beta, mae = pixel_metrics(found.mask, found.saliency, truth.classes == OBJECT)
+    return {
+        "objects": len(truth.boxes),
+        "detections": len(found.boxes),
+        "hits_50": int((matches[:, MATCH_COLUMNS.index("match_50")] >= 0).sum()),
+        "dice": dice,
+        "f_beta": f_beta,
+        "mae": mae,
+        "boxes": found.boxes.ravel(),
+        "scores": found.scores,
+        "matches": matches.ravel(),
+    }
+
+
+def unpack(scored: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Part keyed rows of `score_images` into a row for each image and one for each detection."""
+
+    def joined(column: str, width: int) -> Array:
+        return np.concatenate(scored[column].tolist()).reshape(-1, width)
+
+    images = scored.drop(columns=["boxes", "scores", "matches"])
+    images["f2_50"] = f2_score(*images[["hits_50", "detections", "objects"]].to_numpy().T)
+    detections = scored.loc[scored.index.repeat(scored["detections"]), [*KEY, "image"]]
+    detections = detections.reset_index(drop=True)
+    detections[BOX_COLUMNS] = joined("boxes", 4)
+    detections[["score"]] = joined("scores", 1)
+    detections[MATCH_COLUMNS] = joined("matches", len(MATCH_COLUMNS))
+    return images, detections
+
+
+def pool(images: pd.DataFrame, detections: pd.DataFrame) -> pd.DataFrame:
+    """Return a row of metrics for each result, with counts pooled over its images."""
+    found = detections.groupby(KEY, sort=False).indices
+    rows = []
+    for key, own in images.groupby(KEY, sort=False):
+        objects, empty = int(own["objects"].sum()), own[own["objects"] == 0]
+        rows.append(
+            dict(zip(KEY, key, strict=True))
+            | detection_metrics(detections.iloc[found.get(key, [])], objects)
+            | {name: own[name].mean() for name in ("dice", "f_beta", "mae")}
+            | {
+                "images": len(own),
+                "objects": objects,
+                "detections": own["detections"].sum(),
+                "empty_images": len(empty),
+                "false_alarms_on_empty": empty["detections"].sum(),
+            }
+        )
+    return pd.DataFrame(rows)
+
+
+def f2_ceiling(dataset: Dataset, split: Split) -> float:
+    """Return the best F2 at IoU 0.5 that the box floor allows on the scored images.
+
+    A box at the floor can still match a true box of half its area.
+    """
+    entries = [dataset.entries[name] for name in split.scored]
+    shares = np.concatenate([box_areas(e.box_array) / (e.height * e.width) for e in entries])
+    reachable = int((shares >= split.box_floor / 2).sum())
+    return float(f2_score(reachable, reachable, len(shares)))

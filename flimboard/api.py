@@ -1,0 +1,35 @@
+"""The commands as Python calls."""
+
+from pathlib import Path
+from typing import Any
+
+from analysis.datasets.samples import write_sample
+from analysis.errors import InputError
+from analysis.run import Run
+from analysis.settings import load_settings
+from analysis.study import plan_study, run_study
+from analysis.tasks import Workers
+
+
+def sample(kind: str, out: str | Path, *, images: int = 30, seed: int = 0) -> Path:
+    """Write a synthetic data set (``eggs``, ``ships`` or ``brain``), and return its folder."""
+    write_sample(kind, Path(out), images=images, seed=seed)
+    return Path(out)
+
+
+def study(
+    *data: str | Path,
+    out: str | Path,
+    config: str | Path | None = None,
+    workers: int | None = None,
+    **settings: Any,
+) -> Run:
+    """Run the normalization study on folders of images with truth, and return the run.
+
+    Keywords such as ``seeds=3`` or ``ratios=["10:1", "1:1"]`` override the TOML ``config``.
+    """
+    if not data:
+        raise InputError("Give study at least one folder of images.")
+    threads = Workers(workers)
+    chosen = load_settings(Path(config) if config else None, settings)
+    return run_study(plan_study([Path(root) for root in data], chosen, threads), Path(out), threads)

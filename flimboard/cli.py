@@ -1,0 +1,140 @@
+"""The commands. Each imports what it needs when it runs, so that ``--help`` is instant."""
+
+import shlex
+import sys
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+from analysis.errors import InputError
+from analysis.version import VERSION
+
+app = typer.Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+
+Threads = Annotated[int | None, Option(min=1, help="Threads to use. [default: all cores]")]
+RunFolder = Annotated[Path, Argument(metavar="RUN", help="A folder that a study wrote.")]
+
+
+class Sample(StrEnum):
+    """The synthetic data sets."""
+
+    EGGS = "eggs"
+    SHIPS = "ships"
+    BRAIN = "brain"
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        typer.echo(f"flimboard {VERSION}")
+        raise typer.Exit
+
+
+@app.callback()
+def flimboard(
+    version: Annotated[
+        bool, Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    """Visual analytics for FLIM networks."""
+
+
+@app.command()
+def sample(
+    kind: Sample,
+    out: Annotated[Path, Option(metavar="DATA", help="A new folder for the images and masks.")],
+    images: Annotated[int, Option(min=1, help="How many images.")] = 30,
+    seed: Annotated[int, Option(min=0, help="Other seeds give other images.")] = 0,
+) -> None:
+    """Write a synthetic data set."""
+    from analysis.datasets.samples import write_sample
+    from flimboard.terminal import progress_bars
+
+    with progress_bars(None) as workers:
+        write_sample(kind.value, out, images=images, seed=seed, workers=workers)
+    typer.echo(f"Wrote {images} synthetic images to {out}.")
+    typer.echo(f"Next: flimboard study {shlex.quote(str(out))} --out data/runs/{kind.value}")
+
+
+@app.command()
+def study(
+    context: typer.Context,
+    data: Annotated[list[Path], Argument(help="Folders of images with masks or boxes.")],
+    out: Annotated[Path, Option(metavar="RUN", help="The folder for the run.")],
+    config: Annotated[Path | None, Option(help="A TOML file of settings.")] = None,
+    seeds: Annotated[int | None, Option(help="How many marker seeds. [default: 1]")] = None,
+    ratios: Annotated[
+        str | None, Option(help="Object:background. [default: 50:1,10:1,1:1,1:10,1:50]")
+    ] = None,
+    ratio_mode: Annotated[str | None, Option(help="scribbles (the default) or weights.")] = None,
+    baselines: Annotated[str | None, Option(help="Normalizations to add: all-pixels,none.")] = None,
+    decoders: Annotated[str | None, Option(help="Decoders to score. [default: adaptive]")] = None,
+    layers: Annotated[int | None, Option(help="How many layers. [default: 3]")] = None,
+    channels: Annotated[str | None, Option(help="Channels to keep, from 0, as 0,2.")] = None,
+    lab: Annotated[bool | None, Option(help="Convert colour to CIELAB. [default: on]")] = None,
+    intensity: Annotated[str | None, Option(help="range (the default) or tissue-median.")] = None,
+    training_images: Annotated[
+        int | None, Option(help="How many to pick. [default: train.txt, or 5 or 1%]")
+    ] = None,
+    resplit: Annotated[bool | None, Option(help="Draw a new split for each seed.")] = None,
+    workers: Threads = None,
+) -> None:
+    """Draw markers, fit an encoder per ratio, and score every layer."""
+    from analysis.settings import Settings, load_settings
+    from analysis.study import plan_study, run_study
+    from flimboard.terminal import print_best_layers, print_plan, progress_bars
+
+    options = {key: value for key, value in context.params.items() if key in Settings.model_fields}
+    settings = load_settings(config, options, spelled_as_options=True)
+    with progress_bars(workers) as threads:
+        plan = plan_study(data, settings, threads)
+    print_plan(plan)
+    with progress_bars(workers) as threads:
+        run = run_study(plan, out, threads)
+    typer.echo(f"Wrote {out}. To explore it: flimboard app {shlex.quote(str(out))}\n")
+    print_best_layers(run)
+
+
+@app.command()
+def project(run: RunFolder, workers: Threads = None) -> None:
+    """Project the pixels of a run's shown images, for every encoder and layer."""
+    from analysis.projection.run import project_run
+    from analysis.run import open_run
+    from flimboard.terminal import progress_bars
+
+    with progress_bars(workers) as threads:
+        made = project_run(open_run(run), threads)
+    typer.echo(f"{run} now holds {made} projections.")
+
+
+@app.command("app")
+def dashboard(
+    runs: Annotated[Path | None, Argument(help="A run, or a folder of runs. [default: data/runs]")] = None,
+    port: Annotated[int | None, Option(min=1, max=65535, help="[default: 8501 or the next free]")] = None,
+    browser: Annotated[bool, Option(help="Open the page in a browser.")] = True,
+) -> None:
+    """Open the dashboard, on localhost only."""
+    if runs is not None and not runs.is_dir():
+        raise InputError(f"{runs} is no folder. Give a run, or a folder of runs.")
+    from dashboard.server import serve
+
+    serve(runs, port=port, browser=browser)
+
+
+def main() -> None:
+    """Run a command. A user's mistake gives one message and status 2."""
+    try:
+        app(prog_name="flimboard")
+    except InputError as error:
+        message = str(error)
+    except OSError as error:
+        message = f"{error.filename}: {error.strerror}." if error.filename else str(error)
+    typer.echo(f"Error: {message}", err=True)
+    sys.exit(2)

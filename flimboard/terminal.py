@@ -1,0 +1,89 @@
+"""What the commands print."""
+
+from collections.abc import Hashable, Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
+
+import pandas as pd
+from rich import box
+from rich.console import Console
+from rich.progress import MofNCompleteColumn, Progress, TaskID, TextColumn
+from rich.table import Table
+
+from analysis.manifest import Manifest
+from analysis.run import Run
+from analysis.summary import SCORES, best_layers, count, describe_dataset, layer_label, shortfalls
+from analysis.tasks import Workers
+from analysis.variants import format_ratio
+
+# Users' names may hold brackets and colons, which Rich would read as styles and emoji.
+console = Console(markup=False, emoji=False, highlight=False)
+
+
+@contextmanager
+def progress_bars(threads: int | None) -> Iterator[Workers]:
+    """Yield workers that show a bar for each stage, when standard error is a terminal."""
+    errors = Console(stderr=True)
+    _, *columns = Progress.get_default_columns()
+    stages: dict[str, TaskID] = {}
+    with Progress(
+        TextColumn("{task.description}", markup=False),
+        *columns,
+        MofNCompleteColumn(),
+        console=errors,
+        transient=True,
+        disable=not errors.is_terminal,
+    ) as bars:
+
+        def report(stage: str, done: int, total: int) -> None:
+            if stage not in stages:
+                stages[stage] = bars.add_task(stage)
+            bars.update(stages[stage], completed=done, total=total)
+
+        yield Workers(threads, report)
+
+
+def print_plan(plan: Manifest) -> None:
+    """Print what the study takes each data set to be."""
+    for dataset in plan.datasets:
+        console.print(dataset.label, style="bold")
+        for topic, text in describe_dataset(plan, dataset).items():
+            console.print(f"  {topic:<10} {text}", soft_wrap=True)
+        console.print()
+
+
+def print_best_layers(run: Run) -> None:
+    """Print each ratio's best layer, with the number of objects behind the scores."""
+    groups = best_layers(run.metrics).groupby(["dataset", "decoder"], sort=False)
+    for (dataset, decoder), rows in groups:
+        label = run.manifest.dataset(str(dataset)).label
+        console.print(f"{label}: best layer per ratio, {decoder} decoder", style="bold")
+        console.print(_score_table(rows))
+        for note in (*_notes(rows.to_dict("records")[0]), *shortfalls(run, str(dataset))):
+            console.print(f"  {note}", soft_wrap=True)
+        console.print()
+
+
+def _score_table(rows: pd.DataFrame) -> Table:
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, padding=(0, 0, 0, 2))
+    for heading in ("Ratio", "Achieved", "Layer", "F2@.5", "F2@.75", "AP@.5", "AP@.75", "µAP"):
+        table.add_column(heading, justify="right", no_wrap=True)
+    for row in rows.to_dict("records"):
+        scores = [f"{row[name]:.3f}" for name in SCORES]
+        scores[0] += f" ± {row['f2_50_sd']:.2f}" * (row["seeds"] > 1)
+        table.add_row(
+            row["ratio"],
+            "" if pd.isna(row["achieved_ratio"]) else format_ratio(row["achieved_ratio"]),
+            layer_label(row["layer"], row["detached"]),
+            *scores,
+            style="bold" if row["f2_50"] == rows["f2_50"].max() else None,
+        )
+    return table
+
+
+def _notes(row: Mapping[Hashable, Any]) -> Iterator[str]:
+    behind = f"{count(row['objects'], 'object')} in {count(row['images'], 'image')}"
+    yield f"Scored on {behind}" + f"; mean ± sd over {row['seeds']} seeds" * (row["seeds"] > 1) + "."
+    yield "Layers were picked on these images; d is detached. Achieved ratios are at that layer."
+    if row["f2_ceiling"] < 1:
+        yield f"The box floor allows an F2 at 0.5 of at most {row['f2_ceiling']:.3f}."
