@@ -52,7 +52,6 @@ def read_csv(path: Path) -> pd.DataFrame:
         dtype=dict.fromkeys([*_NAME_COLUMNS, "variant", "ratio"], str),
         keep_default_na=False,
         na_values=[""],
-        float_precision="round_trip",
     )
     return _replace_in_names(table, _ESCAPED, "")
 

@@ -25,6 +25,17 @@ IMAGE_SCORES = "images.parquet"
 DETECTIONS = "detections.parquet"
 
 
+@dataclass(frozen=True)
+class Space:
+    """A feature space: the cells of one image at one layer of one encoder."""
+
+    dataset: str
+    image: str
+    variant: str
+    layer: int
+    seed: int = 0
+
+
 @dataclass(frozen=True, eq=False)
 class Run:
     """A run folder. Features that it does not store are computed from the images on demand."""
@@ -62,9 +73,23 @@ class Run:
         if (image, seed) != (self.manifest.shown[dataset], 0):
             return encoder.encode(self._load(dataset, image).image)
         return [
-            Layer(str(number), np.load(self._features_path(dataset, variant, number)), grid)
+            Layer(str(number), np.load(self._features_path(dataset, variant, number), "r"), grid)
             for number, grid in enumerate(encoder.grids, 1)
         ]
+
+    def layer(self, space: Space) -> Layer:
+        """Return the features of one space."""
+        return self.layers(space.dataset, space.image, space.variant, space.seed)[space.layer - 1]
+
+    def spaces(self, dataset: str, image: str, seed: int = 0) -> list[Space]:
+        """Return an image's spaces at every variant and layer."""
+        settings = self.manifest.settings
+        numbers = range(1, len(settings.layers) + 1)
+        return [Space(dataset, image, v.name, n, seed) for v in settings.variants for n in numbers]
+
+    def shown_spaces(self) -> list[Space]:
+        """Return the spaces whose features the run stores."""
+        return [space for shown in self.manifest.shown.items() for space in self.spaces(*shown)]
 
     def picture_and_classes(self, dataset: str, image: str) -> tuple[Array, Array]:
         """Return an image as 8-bit RGB, and its class map."""

@@ -112,6 +112,15 @@ class Settings(DataSettings):
         ]
         return list(dict.fromkeys(ratios + [BASELINES[name] for name in self.baselines]))
 
+    def columns(self, attachment: str) -> list[Variant]:
+        """Return a variant for each ratio, of that attachment where there is a choice."""
+        by_ratio: dict[str, Variant] = {}
+        for variant in self.variants:
+            column = variant.ratio or variant.name
+            if column not in by_ratio or variant.detached == (attachment == "detached"):
+                by_ratio[column] = variant
+        return list(by_ratio.values())
+
     def for_dataset(self, name: str) -> DataSettings:
         """Return the study's data settings, with those of one data set's own table on top."""
         shared = self.model_dump(include=set(DataSettings.model_fields))

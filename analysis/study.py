@@ -56,7 +56,10 @@ def plan_study(roots: Sequence[Path], settings: Settings, workers: Workers) -> M
                 split = split_dataset(dataset, looks, split_seed, use_list=not settings.resplit)
             trials.append(plan_trial(dataset, settings, seed, split))
     return Manifest(
-        versions=library_versions(), settings=settings, datasets=datasets, trials=trials
+        versions=library_versions(),
+        settings=settings,
+        datasets=tuple(datasets),
+        trials=tuple(trials),
     )
 
 

@@ -97,7 +97,7 @@ def _some(names: Sequence[str], most: int = 3) -> str:
 def over_seeds(metrics: pd.DataFrame) -> pd.DataFrame:
     """Return each result's mean over the seeds, with the sample deviation of F2 as ``f2_50_sd``."""
     groups = metrics.groupby(["dataset", "decoder", "variant", "layer"], sort=False)
-    means = groups[metrics.select_dtypes("number").columns.drop(["seed", "layer"])].mean()
+    means = groups[list(metrics.select_dtypes("number").columns.drop(["seed", "layer"]))].mean()
     table = groups[["ratio", "detached"]].first().join(means)
     return table.assign(f2_50_sd=groups["f2_50"].std(), seeds=groups.size()).reset_index()
 
@@ -116,7 +116,7 @@ def best_layers(metrics: pd.DataFrame) -> pd.DataFrame:
 
 def layer_label(layer: int, detached: object) -> str:
     """Write a layer as the paper does: ``1``, or ``1d`` when detached."""
-    return f"{layer}d" if not pd.isna(detached) and detached else str(layer)  # type: ignore[call-overload]
+    return f"{layer}d" if not pd.isna(detached) and detached else str(layer)
 
 
 def shortfalls(run: Run, dataset: str) -> list[str]:

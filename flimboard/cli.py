@@ -105,19 +105,24 @@ def study(
 @app.command()
 def project(run: RunFolder, workers: Threads = None) -> None:
     """Project the pixels of a run's shown images, for every encoder and layer."""
-    from analysis.projection.run import project_run
+    from analysis.projection.cache import project_all
     from analysis.run import open_run
     from flimboard.terminal import progress_bars
 
+    opened = open_run(run)
     with progress_bars(workers) as threads:
-        made = project_run(open_run(run), threads)
-    typer.echo(f"{run} now holds {made} projections.")
+        project_all(opened, opened.shown_spaces(), "tsne", "final", threads)
+    typer.echo(f"{run} now holds {len(opened.shown_spaces())} projections.")
 
 
 @app.command("app")
 def dashboard(
-    runs: Annotated[Path | None, Argument(help="A run, or a folder of runs. [default: data/runs]")] = None,
-    port: Annotated[int | None, Option(min=1, max=65535, help="[default: 8501 or the next free]")] = None,
+    runs: Annotated[
+        Path | None, Argument(help="A run, or a folder of runs. [default: data/runs]")
+    ] = None,
+    port: Annotated[
+        int | None, Option(min=1, max=65535, help="[default: 8501 or the next free]")
+    ] = None,
     browser: Annotated[bool, Option(help="Open the page in a browser.")] = True,
 ) -> None:
     """Open the dashboard, on localhost only."""

@@ -83,7 +83,9 @@ def _score_table(rows: pd.DataFrame) -> Table:
 
 def _notes(row: Mapping[Hashable, Any]) -> Iterator[str]:
     behind = f"{count(row['objects'], 'object')} in {count(row['images'], 'image')}"
-    yield f"Scored on {behind}" + f"; mean ± sd over {row['seeds']} seeds" * (row["seeds"] > 1) + "."
+    yield (
+        f"Scored on {behind}" + f"; mean ± sd over {row['seeds']} seeds" * (row["seeds"] > 1) + "."
+    )
     yield "Layers were picked on these images; d is detached. Achieved ratios are at that layer."
     if row["f2_ceiling"] < 1:
         yield f"The box floor allows an F2 at 0.5 of at most {row['f2_ceiling']:.3f}."

@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import onnxruntime as ort
-from onnx import ModelProto, TensorProto, helper, numpy_helper
+from onnx import ModelProto, NodeProto, TensorProto, helper, numpy_helper
 
 from flimcore import Array
 from flimcore.architecture import BlockShape
@@ -32,14 +33,15 @@ class Block:
 
 def to_onnx(blocks: Sequence[Block]) -> ModelProto:
     """Return a graph from ``image`` to ``layer1``, ``layer2``, …, all as NCHW."""
-    nodes, constants = [], []
+    nodes: list[NodeProto] = []
+    constants: list[TensorProto] = []
 
-    def add(operator: str, source: str, *arrays: Array, name: str = "", **options: object) -> str:
+    def add(operator: str, source: str, *arrays: Array, name: str = "", **options: Any) -> str:
         name = name or f"{operator}{len(nodes)}"
         inputs = [numpy_helper.from_array(a, f"{name}_{i}") for i, a in enumerate(arrays)]
         constants.extend(inputs)
         names = [source, *(each.name for each in inputs)]
-        nodes.append(helper.make_node(operator, names, [name], **options))  # type: ignore[arg-type]
+        nodes.append(helper.make_node(operator, names, [name], **options))
         return name
 
     tensor, outputs = "image", []
@@ -61,10 +63,10 @@ def to_onnx(blocks: Sequence[Block]) -> ModelProto:
             strides=[shape.pool_stride] * 2,
             pads=[before, before, after, after],
         )
-        size = [1, len(block.kernels), f"height{number}", f"width{number}"]
-        outputs.append(helper.make_tensor_value_info(tensor, TensorProto.FLOAT, size))  # type: ignore[arg-type]
+        size: list[int | str] = [1, len(block.kernels), f"height{number}", f"width{number}"]
+        outputs.append(helper.make_tensor_value_info(tensor, TensorProto.FLOAT, size))
     size = [1, blocks[0].kernels.shape[3], "height", "width"]
-    image = helper.make_tensor_value_info("image", TensorProto.FLOAT, size)  # type: ignore[arg-type]
+    image = helper.make_tensor_value_info("image", TensorProto.FLOAT, size)
     graph = helper.make_graph(nodes, "flim", [image], outputs, constants)
     return helper.make_model(graph, ir_version=8, opset_imports=[helper.make_opsetid("", 17)])
 

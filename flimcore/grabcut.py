@@ -34,15 +34,13 @@ def _object_in_box(picture: Array, outside: Array, x0: int, y0: int, x1: int, y1
     height, width = outside[window].shape
     scale = min(1, _WORKING_SIDE / max(height, width))
     size = (max(round(width * scale), 1), max(round(height * scale), 1))
-    guess = np.where(outside[window], cv2.GC_BGD, cv2.GC_PR_FGD).astype(np.uint8)
+    guess: Array = np.where(outside[window], cv2.GC_BGD, cv2.GC_PR_FGD).astype(np.uint8)
     guess = cv2.resize(guess, size, interpolation=cv2.INTER_NEAREST_EXACT)
     # GrabCut fits five colours to each side, so it needs at least that many pixels.
     if min((guess == cv2.GC_BGD).sum(), (guess == cv2.GC_PR_FGD).sum()) >= 5:
         cv2.setRNGSeed(1)
         small = cv2.resize(picture[window], size, interpolation=cv2.INTER_AREA)
-        cv2.grabCut(
-            small, guess, (0, 0, 0, 0), np.empty(0), np.empty(0), 3, cv2.GC_INIT_WITH_MASK
-        )
+        cv2.grabCut(small, guess, (0, 0, 0, 0), np.empty(0), np.empty(0), 3, cv2.GC_INIT_WITH_MASK)
         guess = cv2.resize(guess, (width, height), interpolation=cv2.INTER_NEAREST_EXACT)
         found = guess[y0 - top : y1 - top, x0 - left : x1 - left] == cv2.GC_PR_FGD
         if found.mean() >= _LEAST_SHARE:

@@ -15,7 +15,8 @@ def kmeans(points: Array, count: int, rng: np.random.Generator) -> tuple[Array, 
     the number of threads.
     """
     points = np.ascontiguousarray(points, dtype=np.float32)
-    centres, labels = points, np.arange(len(points))
+    centres: Array = points
+    labels: Array = np.arange(len(points))
     if len(points) > count:
         cv2.setRNGSeed(int(rng.integers(1, 2**31)))  # OpenCV keeps one generator for each thread.
         _, labels, centres = cv2.kmeans(

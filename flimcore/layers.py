@@ -27,14 +27,17 @@ class Grid:
         nearest = np.ceil((pixels - self.offset) / self.stride - 0.5)
         return np.clip(nearest, 0, length - 1).astype(np.intp)
 
-    def pixels(self, count: int, length: int) -> Array:
-        """Return the centre of each of ``count`` cells, on an axis of ``length`` pixels."""
-        return np.minimum(int(self.offset) + self.stride * np.arange(count), length - 1)
+    def pixels(self, count: int) -> Array:
+        """Return the pixel at the centre of each of the first ``count`` cells along an axis."""
+        return int(self.offset) + self.stride * np.arange(count)
 
-    def sample(self, values: Array, shape: tuple[int, ...]) -> Array:
-        """Return the values that an image-sized map has at the centres of a layer's cells."""
-        rows = self.pixels(shape[0], values.shape[0])
-        columns = self.pixels(shape[1], values.shape[1])
+    def sample(self, values: Array, shape: tuple[int, ...], source: "Grid | None" = None) -> Array:
+        """Return what a map holds at the centres of a layer's cells.
+
+        The map lies on the grid ``source``, or by default on the image's pixels.
+        """
+        source = source or Grid()
+        rows, columns = (source.cells(self.pixels(shape[a]), values.shape[a]) for a in (0, 1))
         return values[np.ix_(rows, columns)]
 
     def enlarge(self, values: Array, shape: tuple[int, ...]) -> Array:

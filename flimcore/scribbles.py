@@ -36,7 +36,7 @@ def _grow(
     disks: Disks, classes: Array, label: int, factor: float, rng: np.random.Generator
 ) -> Markers:
     canvas = _Canvas(disks, classes == label, rng)
-    growing = list(np.flatnonzero(disks.is_object == (label == OBJECT)))
+    growing = np.flatnonzero(disks.is_object == (label == OBJECT)).tolist()
     missing = round((factor - 1) * len(growing) * len(canvas.brush))
     # What a hemmed-in marker cannot draw passes to those that still have room.
     while missing > 0 and growing:

@@ -40,6 +40,8 @@ def appearance_of(pixels: Array) -> Appearance:
 
 def similarities(one: Appearance, others: Sequence[Appearance]) -> Array:
     """Return the correlation of an image's structure with others', at the best turn or flip."""
-    poses = [np.rot90(side, k).ravel() for side in (one.structure, one.structure.T) for k in range(4)]
+    poses = [
+        np.rot90(side, k).ravel() for side in (one.structure, one.structure.T) for k in range(4)
+    ]
     structures = np.array([other.structure.ravel() for other in others], np.float64)
     return (structures @ np.array(poses).T).max(axis=1)

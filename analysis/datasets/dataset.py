@@ -1,6 +1,7 @@
 """A data set: what a folder holds, as found by reading each of its files once."""
 
 from dataclasses import dataclass
+from difflib import get_close_matches
 from functools import cached_property
 from pathlib import Path
 
@@ -91,9 +92,16 @@ class Dataset(Record):
         """The images by name."""
         return {entry.name: entry for entry in self.images}
 
+    def entry(self, name: str) -> Entry:
+        """Return an image by its path within the data folder."""
+        if name not in self.entries:
+            near = get_close_matches(name, self.entries, 1, cutoff=0)[0]
+            raise InputError(f"{self.name} has no image {name!r}. Did you mean {near}?")
+        return self.entries[name]
+
     def load(self, name: str) -> Example:
         """Read one image and its truth, provided that they are as they were first found."""
-        entry = self.entries[name]
+        entry = self.entry(name)
         if _digest(self.root, entry.name, entry.truth) != entry.digest:
             raise InputError(
                 f"{self.root / name} or its truth has changed since the study read it. "

@@ -66,8 +66,12 @@ def find_layout(root: Path) -> Layout:
     """Pair the images below ``root`` with their masks, Pascal VOC files or YOLO files."""
     if not root.is_dir():
         problem = "is a file" if root.exists() else "does not exist"
-        raise InputError(f"{root} {problem}. Give the folder that holds the images and their truth.")
-    paths = [path for path in sorted(_walk(root)) if PurePosixPath(path).suffix.lower() in _SUFFIXES]
+        raise InputError(
+            f"{root} {problem}. Give the folder that holds the images and their truth."
+        )
+    paths = [
+        path for path in sorted(_walk(root)) if PurePosixPath(path).suffix.lower() in _SUFFIXES
+    ]
     # A folder around everything, such as an unpacked "tumour-segmentation", gives no file a role.
     around = _shared_start([path.split("/")[:-1] for path in paths if _is_image(path)])
     files = [_describe(path, around) for path in paths]
@@ -100,7 +104,11 @@ def find_layout(root: Path) -> Layout:
             for image, patient in zip(paired, _patients(paired), strict=True)
         ],
         [image.path for image in images if image not in truths],
-        [f.path for f in files if f.marked_as_truth and f.suffix in IMAGE_SUFFIXES and f not in used],
+        [
+            f.path
+            for f in files
+            if f.marked_as_truth and f.suffix in IMAGE_SUFFIXES and f not in used
+        ],
     )
 
 

@@ -129,7 +129,9 @@ def _brain(rng: Generator) -> _Scene:
         outline = scene.ellipse(centre + rng.uniform(-42, 42, 2) * size, (radius, radius * 0.8), 0)
         outline += 0.13 * scene.texture(18)
         scene.mask[(outline < 1) & (head < 0.88)] = True
-        scene.paint(scene.mask, (rng.uniform(0.6, 0.8) + 0.04 * scene.texture(8))[..., None], blur=2)
+        scene.paint(
+            scene.mask, (rng.uniform(0.6, 0.8) + 0.04 * scene.texture(8))[..., None], blur=2
+        )
         scene.paint(scene.mask & (outline < rng.uniform(0, 0.45)), 0.3, blur=2)
     scene.image[:] *= rng.uniform(0.85, 1.15)
     return scene

@@ -79,7 +79,9 @@ def _from_yolo(path: Path, size: Size, _: DataSettings) -> Truth:
     for number, line in enumerate(read_text(path).splitlines(), 1):
         where = f"{path}, line {number}"
         line = line.partition("#")[0].strip()
-        fields = [field for field in re.split(r"[\s;]+" if " " in line else r"[\s;,]+", line) if field]
+        fields = [
+            field for field in re.split(r"[\s;]+" if " " in line else r"[\s;,]+", line) if field
+        ]
         if not fields:
             continue
         shares = np.array([_number(field.rstrip(","), where) for field in fields[1:]])

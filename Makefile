@@ -1,0 +1,36 @@
+PYTHON ?= python3
+BIN := .venv/bin
+EXAMPLE := data/runs/example/metrics.csv
+
+.PHONY: run test lint browser
+
+run: .venv/.app | $(EXAMPLE)
+	$(BIN)/streamlit run streamlit_app.py
+
+test: .venv/.dev browser
+	$(BIN)/pytest
+
+lint: .venv/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+# The system's Chromium where there is one or root can install one, or else Playwright's own.
+browser: .venv/.dev
+	command -v chromium \
+	|| { [ "$$(id -u)" = 0 ] && apt-get update -qq && apt-get install -y -qq chromium; } \
+	|| $(BIN)/playwright install chromium
+
+$(EXAMPLE): | .venv/.app
+	$(BIN)/flimboard sample eggs --out data/runs/example-data/eggs
+	$(BIN)/flimboard study data/runs/example-data/eggs --out $(@D)
+
+.venv/.app: pyproject.toml requirements.txt
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --editable .
+	touch $@
+
+.venv/.dev: .venv/.app
+	$(BIN)/pip install --quiet --editable '.[dev]'
+	touch $@

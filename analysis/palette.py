@@ -1,0 +1,29 @@
+"""The colours of every view and figure. Neighbours differ for colour-blind readers too."""
+
+import numpy as np
+
+from analysis.variants import ratio_value
+
+OBJECT_COLOUR = "#e5383b"
+BACKGROUND_COLOUR = "#2f7fd6"
+UNKNOWN_COLOUR = "#9a9a9a"
+OUTCOME_COLOURS = {"hit": "#00b386", "false alarm": "#f5a300", "miss": "#d6409f"}
+
+_RATIO_COLOURS = {
+    "1:50": "#8a63e0",
+    "1:10": "#45a9e6",
+    "1:1": "#009e73",
+    "10:1": "#e6a800",
+    "50:1": "#d55e00",
+}
+_BASELINE_COLOUR = "#888888"
+
+
+def ratio_colour(ratio: str | None) -> str:
+    """Return a ratio's colour, the same in any run. Others lie between the paper's five."""
+    if ratio is None:
+        return _BASELINE_COLOUR
+    stops = [np.log(float(ratio_value(text))) for text in _RATIO_COLOURS]
+    colours = np.array([list(bytes.fromhex(colour[1:])) for colour in _RATIO_COLOURS.values()])
+    place = np.log(float(ratio_value(ratio)))
+    return "#" + bytes(round(np.interp(place, stops, channel)) for channel in colours.T).hex()

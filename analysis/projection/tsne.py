@@ -1,0 +1,89 @@
+"""t-SNE from coarse to fine: landmarks are laid out first, and all points refined from there."""
+
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+
+import numpy as np
+from openTSNE.affinity import joint_probabilities_nn
+
+from analysis.projection.forces import Attraction, repulsion
+from analysis.projection.neighbours import Graph, allowed_threads, neighbour_graph
+from analysis.projection.pca import principal_plane
+from flimcore import Array
+
+
+@dataclass(frozen=True)
+class Effort:
+    """How much work a layout gets.
+
+    Each point has ``neighbours``, found under ``probes`` landmarks. ``iterations`` are for
+    40,000 points or more; fewer points get more. ``spacing`` is that of the repulsion's mesh.
+    """
+
+    neighbours: int
+    probes: int
+    perplexity: float
+    iterations: int
+    spacing: float
+
+
+EFFORTS = {
+    "final": Effort(neighbours=32, probes=10, perplexity=24, iterations=115, spacing=0.65),
+    "preview": Effort(neighbours=15, probes=4, perplexity=12, iterations=28, spacing=0.9),
+}
+
+_MOMENTUM = 0.8
+_LONGEST_STEP = 5
+_EARLY_EXAGGERATION = 4
+# The deviation of a converged layout is about this times the root of its number of points.
+_SPREAD = 0.125
+
+
+def tsne(graph: Graph, effort: Effort, rng: np.random.Generator, start: Array | None) -> Array:
+    """Lay out a graph's points (van der Maaten and Hinton, 2008).
+
+    The coarsest level begins at ``start``, or else on its principal plane.
+    """
+    count = len(graph.points)
+    iterations = round(effort.iterations * np.clip(np.sqrt(40_000 / count), 1, 2))
+    perplexity = min(effort.perplexity, max((count - 1) / 3, 1))
+    affinities = joint_probabilities_nn(
+        graph.indices, graph.distances, [perplexity], n_jobs=allowed_threads()
+    )
+    attraction = Attraction(affinities, rng)
+    if landmarks := graph.landmarks:
+        coarse = neighbour_graph(landmarks.centres, effort.neighbours, effort.probes, rng)
+        coarse_start = None if start is None else landmarks.gather(start)
+        layout = landmarks.spread(tsne(coarse, effort, rng, coarse_start))
+        layout = _with_deviation(layout, _SPREAD * np.sqrt(count), rng)
+        return _descend(layout, attraction, [1] * iterations, effort.spacing, padding=1.2)
+    layout = _with_deviation(principal_plane(graph.points) if start is None else start, 1, rng)
+    exaggerations = [_EARLY_EXAGGERATION] * (iterations // 3) + [1] * iterations
+    return _descend(layout, attraction, exaggerations, effort.spacing, padding=2)
+
+
+def _with_deviation(layout: Array, deviation: float, rng: np.random.Generator) -> Array:
+    """Scale a layout, and shake it so that points that coincide can part."""
+    centred = layout - layout.mean(axis=0)
+    return centred * (deviation / (centred.std() or 1)) + rng.normal(0, 0.01, layout.shape)
+
+
+def _descend(
+    layout: Array, attraction: Attraction, exaggerations: list[int], spacing: float, padding: float
+) -> Array:
+    """Descend with momentum and a gain for each coordinate, by openTSNE's rule.
+
+    openTSNE's own loop takes three times as long a step; `docs/projections.md` has the profile.
+    """
+    layout = layout.astype(np.float32, order="C")
+    positions = layout.view(np.complex64).ravel()
+    step, gains = np.zeros_like(layout), np.ones_like(layout)
+    with ThreadPoolExecutor(1) as helper:
+        for exaggeration in exaggerations:
+            push = helper.submit(repulsion, positions, spacing, padding)
+            gradient = attraction(positions) + push.result() / exaggeration
+            gradient = gradient.view(np.float32).reshape(-1, 2)
+            gains = np.where(step * gradient < 0, gains + 0.2, gains * 0.8 + 0.01)
+            step = _MOMENTUM * step - len(layout) * gains * gradient
+            layout += np.clip(step, -_LONGEST_STEP, _LONGEST_STEP, out=step)
+    return layout

@@ -1,0 +1,54 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+from playwright.sync_api import sync_playwright
+
+import flimboard
+from tests.browser import chromium_path, launch
+
+settings.register_profile("quick", max_examples=40, derandomize=True, deadline=None, database=None)
+settings.load_profile("quick")
+
+
+def missing(reason):
+    """Skip for want of data or a program, except in CI, where nothing may skip."""
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+
+
+@pytest.fixture(scope="session")
+def real_data():
+    folder = os.environ.get("FLIMBOARD_TEST_DATA")
+    if not folder:
+        missing("needs real data: set FLIMBOARD_TEST_DATA (see docs/development.md)")
+    return Path(folder).resolve()
+
+
+@pytest.fixture(scope="session")
+def schisto_run(real_data, tmp_path_factory):
+    return flimboard.study(real_data / "schisto", out=tmp_path_factory.mktemp("runs") / "schisto")
+
+
+@pytest.fixture(scope="session")
+def browser():
+    """The Chromium on the PATH, or else Playwright's own."""
+    with sync_playwright() as playwright:
+        if not Path(chromium_path(playwright)).exists():
+            missing("needs Chromium: make test installs it")
+        yield launch(playwright)
+
+
+@pytest.fixture
+def page(browser):
+    """A new visitor, whose page must raise no error and ask nothing of another host."""
+    context = browser.new_context(viewport={"width": 1280, "height": 1100})
+    context.set_default_timeout(90_000)
+    page, faults = context.new_page(), []
+    page.on("pageerror", faults.append)
+    local = ("http://localhost:", "data:", "blob:")
+    page.on("request", lambda sent: sent.url.startswith(local) or faults.append(sent.url))
+    yield page
+    exceptions = page.get_by_test_id("stException").all_inner_texts()
+    context.close()
+    assert faults + exceptions == []
