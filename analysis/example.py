@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from analysis.datasets.samples import write_sample
-from analysis.projection.cache import project_all
+from analysis.projection.cache import Projection, measure_all
 from analysis.run import Run
 from analysis.settings import Settings
 from analysis.study import plan_study, run_study
@@ -15,5 +15,5 @@ def build_example(runs: Path, workers: Workers) -> Run:
     data = runs / "example-data" / "eggs"
     write_sample("eggs", data, workers=workers)
     run = run_study(plan_study([data], Settings(), workers), runs / "example", workers)
-    project_all(run, run.shown_spaces(), "tsne", "preview", workers)
+    measure_all([Projection(run, s, quality="preview") for s in run.shown_spaces()], workers)
     return run

@@ -27,6 +27,7 @@ _LIBRARIES = (
     "faiss-cpu",
     "scikit-learn",
     "scipy",
+    "umap-learn",
 )
 
 

@@ -7,6 +7,7 @@ from flimcore import Array
 from flimcore.boxes import box_iou
 
 IOU_PERCENTS = tuple(range(5, 100, 5))
+AP_PERCENTS = tuple(range(50, 100, 5))
 # For each IoU threshold, a detection's column holds the true box that it matched, or -1.
 MATCH_COLUMNS = [f"match_{percent:02}" for percent in IOU_PERCENTS]
 
@@ -35,7 +36,8 @@ def match_boxes(boxes: Array, truth: Array) -> Array:
 
 def f2_score(hits: Array | int, detections: Array | int, objects: Array | int) -> Array:
     """Return 5 TP / (5 TP + 4 FN + FP), which is 0 with neither objects nor detections."""
-    return 5 * np.asarray(hits) / np.maximum(4 * np.asarray(objects) + detections, 1)
+    total = 4 * np.asarray(objects) + detections
+    return 5 * np.asarray(hits) / np.where(total > 0, total, 1)
 
 
 def confidence_curve(detections: pd.DataFrame, objects: int, percent: int = 50) -> pd.DataFrame:
@@ -62,22 +64,23 @@ def _rates(hits: Array, detections: Array | int, objects: int) -> pd.DataFrame:
     )
 
 
-def average_precision(curve: pd.DataFrame) -> float:
-    """Return COCO's AP: the best precision at or past each of 101 recall levels, averaged."""
-    best = np.maximum.accumulate(curve["precision"].to_numpy()[::-1])[::-1]
-    reached = np.searchsorted(curve["recall"].to_numpy(), _RECALL_LEVELS)
-    return float(np.append(best, 0)[reached].mean())
+def average_precision(precision: Array, recall: Array) -> Array:
+    """Return COCO's AP of curves along the last axis.
+
+    It is the best precision at or past each of 101 recall levels, averaged.
+    """
+    best = np.maximum.accumulate(precision[..., ::-1], axis=-1)[..., ::-1]
+    # Weighted recall may stop a rounding error short of 1.
+    levels = np.searchsorted(_RECALL_LEVELS, recall + (recall > 1 - 1e-12), side="right")
+    return (best * np.diff(levels, prepend=0)).sum(axis=-1) / len(_RECALL_LEVELS)
 
 
 def detection_metrics(detections: pd.DataFrame, objects: int) -> dict[str, float]:
     """Return precision, recall, F2 and AP at IoU 0.5 and 0.75, and µAP, over pooled images."""
     rates = iou_curve(detections, objects).set_axis(IOU_PERCENTS)
-    rates["ap"] = pd.Series(
-        {
-            percent: average_precision(confidence_curve(detections, objects, percent))
-            for percent in range(50, 100, 5)
-        }
-    )
+    for percent in AP_PERCENTS:
+        curve = confidence_curve(detections, objects, percent)[["precision", "recall"]]
+        rates.loc[percent, "ap"] = float(average_precision(*curve.to_numpy().T))
     return {
         f"{name}_{percent}": float(rates[name][percent])
         for name in ("f2", "ap", "precision", "recall")

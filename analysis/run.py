@@ -1,8 +1,9 @@
 """A finished run: its tables, encoders, and any image's features."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +14,7 @@ from analysis.datasets.dataset import Example
 from analysis.errors import InputError
 from analysis.files import atomic, read_csv
 from analysis.manifest import MANIFEST, Manifest, read_manifest
-from analysis.storage import read_encoder, read_markers
+from analysis.storage import load_encoder, read_markers
 from analysis.tasks import Workers
 from flimcore import Array
 from flimcore.encoder import Encoder
@@ -61,7 +62,7 @@ class Run:
         files = self.manifest.trial(dataset, seed).encoders
         if variant not in files:
             raise InputError(f"This run has no variant {variant!r}. It has {', '.join(files)}.")
-        return read_encoder(self.folder / files[variant])
+        return load_encoder(self.folder / files[variant])
 
     def markers(self, dataset: str, ratio: str, seed: int = 0) -> dict[str, Markers]:
         """Return each training image's markers at a ratio. Those at 1:1 are the disks."""
@@ -72,10 +73,9 @@ class Run:
         encoder = self.encoder(dataset, variant, seed)
         if (image, seed) != (self.manifest.shown[dataset], 0):
             return encoder.encode(self._load(dataset, image).image)
-        return [
-            Layer(str(number), np.load(self._features_path(dataset, variant, number), "r"), grid)
-            for number, grid in enumerate(encoder.grids, 1)
-        ]
+        numbers = range(1, len(encoder.blocks) + 1)
+        paths = [self._features_path(dataset, variant, number) for number in numbers]
+        return encoder.as_layers([np.load(path, mmap_mode="r") for path in paths])
 
     def layer(self, space: Space) -> Layer:
         """Return the features of one space."""
@@ -117,7 +117,12 @@ class Run:
         workers.map("Storing features", store, [(d, v) for d in examples for v in variants])
 
     def _load(self, dataset: str, image: str) -> Example:
-        return self.manifest.dataset(dataset).load(image)
+        return self._examples(dataset, image)
+
+    @cached_property
+    def _examples(self) -> Callable[[str, str], Example]:
+        """Views and projections ask for one image many times in a row."""
+        return lru_cache(4)(lambda dataset, image: self.manifest.dataset(dataset).load(image))
 
     def _stored(self, dataset: str) -> Path:
         return self.folder / "features" / dataset

@@ -1,5 +1,6 @@
 """The settings of a study, from options or a TOML file. `docs/settings.md` describes each."""
 
+import math
 import tomllib
 from collections.abc import Mapping
 from difflib import get_close_matches
@@ -19,7 +20,7 @@ from pydantic import (
 
 from analysis.datasets.text import read_text
 from analysis.errors import InputError
-from analysis.variants import BASELINES, Variant, ratio_variant, tidy_ratios
+from analysis.variants import BASELINES, Variant, ratio_value, ratio_variant, tidy_ratios
 from flimcore.architecture import DEFAULT_ARCHITECTURE, BlockShape
 from flimcore.decoders import DECODERS
 from flimcore.preprocessing import Intensity
@@ -111,6 +112,12 @@ class Settings(DataSettings):
             for attachment in sorted(attachments)
         ]
         return list(dict.fromkeys(ratios + [BASELINES[name] for name in self.baselines]))
+
+    @property
+    def middle(self) -> Variant:
+        """The variant nearest to 1:1, which stands for the others where one is needed."""
+        ratios = [(variant, variant.ratio) for variant in self.variants if variant.ratio]
+        return min(ratios, key=lambda pair: abs(math.log(ratio_value(pair[1]))))[0]
 
     def columns(self, attachment: str) -> list[Variant]:
         """Return a variant for each ratio, of that attachment where there is a choice."""

@@ -1,6 +1,7 @@
 """The files of markers and encoders. Neither holds a pickle."""
 
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -70,8 +71,9 @@ def write_encoder(file: BinaryIO, encoder: Encoder) -> None:
     np.savez(file, **arrays)
 
 
-def read_encoder(path: Path) -> Encoder:
-    """Read what `write_encoder` wrote."""
+@lru_cache(maxsize=64)
+def load_encoder(path: Path) -> Encoder:
+    """Read what `write_encoder` wrote. A file's name is its digest, so it is read only once."""
     with np.load(path) as arrays:
         layers = [name.removesuffix("shape") for name in arrays if name.endswith("/shape")]
         return Encoder(

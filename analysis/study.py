@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from functools import lru_cache, partial
+from functools import partial
 from pathlib import Path
 from typing import BinaryIO
 
@@ -27,15 +27,12 @@ from analysis.manifest import (
 from analysis.run import DETECTIONS, IMAGE_SCORES, METRICS, Run
 from analysis.scoring import KEY, f2_ceiling, pool, score_images, unpack
 from analysis.settings import Settings
-from analysis.storage import read_encoder
+from analysis.storage import load_encoder
 from analysis.tasks import Task, Workers
 
 # Small tasks keep all cores busy to the end, and few files keep a large study quick to gather.
 _PIXELS_PER_TASK = 2_000_000
 _LEAST_TASKS = 8
-
-# Tasks run trial by trial, so only the latest trials' encoders are worth keeping loaded.
-_load_encoder = lru_cache(maxsize=64)(read_encoder)
 
 
 def plan_study(roots: Sequence[Path], settings: Settings, workers: Workers) -> Manifest:
@@ -144,7 +141,7 @@ def _scoring_tasks(out: Path, dataset: Dataset, settings: Settings, trial: Trial
 def _score(
     out: Path, dataset: Dataset, settings: Settings, trial: Trial, names: list[str], file: BinaryIO
 ) -> None:
-    encoders = {variant: _load_encoder(out / path) for variant, path in trial.encoders.items()}
+    encoders = {variant: load_encoder(out / path) for variant, path in trial.encoders.items()}
     table = score_images(dataset, names, encoders, settings.decoders, trial.split.box_floor)
     table.to_parquet(file, index=False)
 
@@ -181,7 +178,7 @@ def _flim_columns(out: Path, settings: Settings, trial: Trial, rows: pd.DataFram
             "achieved_ratio": block.achieved_ratio if variant.ratio else np.nan,
         }
         for variant in settings.variants
-        for number, block in enumerate(_load_encoder(out / trial.encoders[variant.name]).blocks, 1)
+        for number, block in enumerate(load_encoder(out / trial.encoders[variant.name]).blocks, 1)
     )
     return rows[KEY].merge(described, how="left")
 

@@ -9,18 +9,35 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from analysis.errors import InputError
     from analysis.projection import project
+    from analysis.projection.quality import projection_quality
     from analysis.run import Run, open_run
-    from flimboard.api import sample, study
+    from analysis.separability import separability
+    from flimboard.api import features, project_run, sample, study
 
 _HOMES = {
     "InputError": "analysis.errors",
     "Run": "analysis.run",
+    "features": "flimboard.api",
     "open_run": "analysis.run",
     "project": "analysis.projection",
+    "project_run": "flimboard.api",
+    "projection_quality": "analysis.projection.quality",
     "sample": "flimboard.api",
+    "separability": "analysis.separability",
     "study": "flimboard.api",
 }
-__all__ = ["InputError", "Run", "open_run", "project", "sample", "study"]
+__all__ = [
+    "InputError",
+    "Run",
+    "features",
+    "open_run",
+    "project",
+    "project_run",
+    "projection_quality",
+    "sample",
+    "separability",
+    "study",
+]
 
 
 def __getattr__(name: str) -> Any:

@@ -2,9 +2,8 @@
 
 import shlex
 import sys
-from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 from typer import Argument, Option
@@ -19,16 +18,9 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 
+Method = Literal["tsne", "umap", "pca"]
 Threads = Annotated[int | None, Option(min=1, help="Threads to use. [default: all cores]")]
 RunFolder = Annotated[Path, Argument(metavar="RUN", help="A folder that a study wrote.")]
-
-
-class Sample(StrEnum):
-    """The synthetic data sets."""
-
-    EGGS = "eggs"
-    SHIPS = "ships"
-    BRAIN = "brain"
 
 
 def _print_version(asked: bool) -> None:
@@ -48,7 +40,7 @@ def flimboard(
 
 @app.command()
 def sample(
-    kind: Sample,
+    kind: Literal["eggs", "ships", "brain"],
     out: Annotated[Path, Option(metavar="DATA", help="A new folder for the images and masks.")],
     images: Annotated[int, Option(min=1, help="How many images.")] = 30,
     seed: Annotated[int, Option(min=0, help="Other seeds give other images.")] = 0,
@@ -58,9 +50,9 @@ def sample(
     from flimboard.terminal import progress_bars
 
     with progress_bars(None) as workers:
-        write_sample(kind.value, out, images=images, seed=seed, workers=workers)
+        write_sample(kind, out, images=images, seed=seed, workers=workers)
     typer.echo(f"Wrote {images} synthetic images to {out}.")
-    typer.echo(f"Next: flimboard study {shlex.quote(str(out))} --out data/runs/{kind.value}")
+    typer.echo(f"Next: flimboard study {shlex.quote(str(out))} --out data/runs/{kind}")
 
 
 @app.command()
@@ -103,16 +95,61 @@ def study(
 
 
 @app.command()
-def project(run: RunFolder, workers: Threads = None) -> None:
-    """Project the pixels of a run's shown images, for every encoder and layer."""
-    from analysis.projection.cache import project_all
+def project(
+    run: RunFolder,
+    method: Annotated[Method, Option(help="For the shown images.")] = "tsne",
+    quality: Annotated[
+        Literal["preview", "final"], Option(help="For the shown images.")
+    ] = "preview",
+    images: Annotated[int, Option(min=1, help="How many scored images to measure.")] = 20,
+    workers: Threads = None,
+) -> None:
+    """Project pixels, measure separability, and correlate it with the scores."""
     from analysis.run import open_run
+    from analysis.survey import survey_run
+    from flimboard.survey_report import print_survey
     from flimboard.terminal import progress_bars
 
     opened = open_run(run)
     with progress_bars(workers) as threads:
-        project_all(opened, opened.shown_spaces(), "tsne", "final", threads)
-    typer.echo(f"{run} now holds {len(opened.shown_spaces())} projections.")
+        survey = survey_run(opened, threads, images=images, method=method, quality=quality)
+    typer.echo(f"Wrote separability.csv, correlation.csv and ranking.csv to {run}.\n")
+    print_survey(opened, survey)
+
+
+@app.command()
+def features(
+    run: RunFolder,
+    image: Annotated[str, Argument(help="An image of the run, by name or path, or any other.")],
+    out: Annotated[Path, Option(metavar="FILE", help="A new .npz, .parquet or .csv file.")],
+    dataset: Annotated[str | None, Option(help="Needed only where it is unclear.")] = None,
+    variant: Annotated[str | None, Option(help='As "10:1 detached". [default: 1:1]')] = None,
+    seed: int = 0,
+    layer: Annotated[int | None, Option(help="One layer. [default: all]")] = None,
+    grid: Annotated[
+        Literal["layer", "image"], Option(help="A row for each cell, or for each pixel.")
+    ] = "layer",
+    projection: Annotated[Method | None, Option(help="Add this method's coordinates.")] = None,
+    force: Annotated[bool, Option("--force", help="Replace FILE if it exists.")] = False,
+) -> None:
+    """Write an image's features, labels and coordinates at each layer."""
+    from analysis.features import pixel_features
+    from analysis.run import open_run
+
+    if out.exists() and not force:
+        raise InputError(f"{out} exists. Give a new file as --out, or add --force to replace it.")
+    found = pixel_features(
+        open_run(run),
+        image,
+        dataset=dataset,
+        variant=variant,
+        seed=seed,
+        layer=layer,
+        grid=grid,
+        projection=projection,
+    )
+    found.save(out)
+    typer.echo(f"Wrote {out}: variant {found.variant}, layers {', '.join(map(str, found.layers))}.")
 
 
 @app.command("app")

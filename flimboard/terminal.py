@@ -43,6 +43,11 @@ def progress_bars(threads: int | None) -> Iterator[Workers]:
         yield Workers(threads, report)
 
 
+def new_table() -> Table:
+    """Return an empty table in the commands' style."""
+    return Table(box=box.SIMPLE_HEAD, show_edge=False, padding=(0, 0, 0, 2))
+
+
 def print_plan(plan: Manifest) -> None:
     """Print what the study takes each data set to be."""
     for dataset in plan.datasets:
@@ -65,7 +70,7 @@ def print_best_layers(run: Run) -> None:
 
 
 def _score_table(rows: pd.DataFrame) -> Table:
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, padding=(0, 0, 0, 2))
+    table = new_table()
     for heading in ("Ratio", "Achieved", "Layer", "F2@.5", "F2@.75", "AP@.5", "AP@.75", "µAP"):
         table.add_column(heading, justify="right", no_wrap=True)
     for row in rows.to_dict("records"):

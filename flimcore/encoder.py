@@ -36,8 +36,17 @@ class Encoder:
 
     def encode(self, image: Array) -> list[Layer]:
         """Return every block's output, named by its number from 1."""
-        outputs = zip(self._runner(image), self.grids, strict=True)
-        return [Layer(str(number), *output) for number, output in enumerate(outputs, 1)]
+        return self.as_layers(self._runner(image))
+
+    def as_layers(self, outputs: Sequence[Array]) -> list[Layer]:
+        """Give the blocks' outputs their names, grids and fields."""
+        layers: list[Layer] = []
+        field = stride = 1
+        for block, grid, features in zip(self.blocks, self.grids, outputs, strict=True):
+            field += stride * (2 * block.shape.reach + block.shape.pool_size - 1)
+            stride = grid.stride
+            layers.append(Layer(str(len(layers) + 1), features, grid, field))
+        return layers
 
     def decode(self, layers: Sequence[Layer], decoder: str = "adaptive") -> Array:
         """Return the saliency that a decoder finds in the last of ``layers``."""

@@ -55,3 +55,18 @@ def fit_kernels(
     # A patch equal to the mean has no direction, and gives a channel that stays at zero.
     kernels = kernels / np.where(norms > 1e-6, norms, np.float32(np.inf))
     return kernels.reshape(-1, *patches.shape[1:]), is_object
+
+
+def kernel_angles(kernels: Array, is_object: Array) -> tuple[float, float]:
+    """Return two angles between the object's and the background's unit kernels, in degrees.
+
+    The first is the mean over all such pairs; the second, the mean from each object kernel to
+    its nearest background kernel. Both are NaN when a class has no kernel.
+    """
+    flat = kernels.reshape(len(kernels), -1)
+    live = flat.any(axis=1)
+    cosines = flat[live & is_object] @ flat[live & ~is_object].T
+    if not cosines.size:
+        return np.nan, np.nan
+    angles = np.degrees(np.arccos(np.clip(cosines, -1, 1)))
+    return float(angles.mean()), float(angles.min(axis=1).mean())

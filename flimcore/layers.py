@@ -1,5 +1,6 @@
 """Layers of pixel features, and how their cells map to the image's pixels."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
@@ -58,11 +59,20 @@ class Grid:
 
 @dataclass(frozen=True, eq=False)
 class Layer:
-    """The features of one image at one stage of a method."""
+    """The features of one image at one stage of a method.
+
+    ``field`` is the side, in pixels, of the square that one cell depends on.
+    """
 
     name: str
     features: Array
     grid: Grid
+    field: int = 1
+
+    @property
+    def gap(self) -> int:
+        """Within this many cells, two cells see over a quarter of the same field. At least 2."""
+        return max(2, math.ceil(0.75 * self.field / self.grid.stride) - 1)
 
     @property
     def points(self) -> Array:

@@ -112,9 +112,21 @@ class Dataset(Record):
         truth = read(self.root / entry.truth, (entry.height, entry.width), self.settings)
         return Example(pixels, truth, self.preprocessing)
 
+    def prepare(self, path: Path) -> Array:
+        """Return the encoder's input for a file from elsewhere that is stored as this set's are."""
+        pixels = read_pixels(path)
+        if pixels.dtype.name not in self.preprocessing.ranges:
+            raise InputError(
+                f"{path} is stored as {pixels.dtype.name}, but the images of {self.name} as "
+                f"{' or '.join(self.preprocessing.ranges)}. Save it as they are."
+            )
+        if self.stored_channels == 1 and _is_coloured(pixels):
+            raise InputError(f"{path} is in colour, but {self.name} is grey. Save it as grey.")
+        return self.preprocessing(pixels)
+
 
 @dataclass(frozen=True)
-class _Survey:
+class _Reading:
     """What one reading of an image tells."""
 
     entry: Entry
@@ -136,19 +148,19 @@ def read_dataset(
     chosen = settings or DataSettings()
     layout = find_layout(root)
     name = name or root.resolve().name
-    surveys = (workers or Workers()).map(
-        f"Reading {name}", lambda pair: _survey(root, pair, chosen), layout.pairs
+    readings = (workers or Workers()).map(
+        f"Reading {name}", lambda pair: _read(root, pair, chosen), layout.pairs
     )
     # Grey saved as RGB is still grey.
-    stored_channels = 3 if any(survey.coloured for survey in surveys) else 1
+    stored_channels = 3 if any(reading.coloured for reading in readings) else 1
     channels = chosen.channels or tuple(range(stored_channels))
     if max(channels) >= stored_channels:
         raise InputError(
             f"The setting channels asks for channel {max(channels)}, but the images of {root} "
             f"have {stored_channels}, counted from 0."
         )
-    storages = sorted({survey.storage for survey in surveys})
-    ranges = {each: _range([s for s in surveys if s.storage == each]) for each in storages}
+    storages = sorted({reading.storage for reading in readings})
+    ranges = {each: _range([s for s in readings if s.storage == each]) for each in storages}
     lab = chosen.lab and channels == (0, 1, 2)
     dataset = Dataset(
         name=name,
@@ -159,12 +171,12 @@ def read_dataset(
         stored_channels=stored_channels,
         images_without_truth=tuple(layout.images_without_truth),
         masks_without_image=tuple(layout.masks_without_image),
-        images=tuple(survey.entry for survey in surveys),
+        images=tuple(reading.entry for reading in readings),
     )
-    return dataset, [survey.appearance for survey in surveys]
+    return dataset, [reading.appearance for reading in readings]
 
 
-def _survey(root: Path, pair: Pair, settings: DataSettings) -> _Survey:
+def _read(root: Path, pair: Pair, settings: DataSettings) -> _Reading:
     pixels = read_pixels(root / pair.image)
     height, width = pixels.shape[:2]
     truth = TRUTH_FORMATS[pair.truth_format].read(root / pair.truth, (height, width), settings)
@@ -180,22 +192,27 @@ def _survey(root: Path, pair: Pair, settings: DataSettings) -> _Survey:
         specks=truth.specks,
     )
     low, high = float(pixels.min()), float(pixels.max())
-    coloured = any((pixels[..., 0] != pixels[..., c]).any() for c in range(1, pixels.shape[2]))
-    return _Survey(entry, pixels.dtype.name, low, high, coloured, appearance_of(pixels))
+    return _Reading(
+        entry, pixels.dtype.name, low, high, _is_coloured(pixels), appearance_of(pixels)
+    )
+
+
+def _is_coloured(pixels: Array) -> bool:
+    return any((pixels[..., 0] != pixels[..., c]).any() for c in range(1, pixels.shape[2]))
 
 
 def _digest(root: Path, *names: str) -> str:
     return digest(*((root / name).read_bytes() for name in names))
 
 
-def _range(surveys: list[_Survey]) -> tuple[float, float]:
+def _range(readings: list[_Reading]) -> tuple[float, float]:
     """Return the values that become 0 and 1, for the images of one storage type.
 
     Unsigned integers span the fewest bits, of 8, 10, 12 …, that hold their largest value, so
     that 12-bit data in a 16-bit file fills the range. Others span their values, and 0 to 1.
     """
-    low, high = min(each.low for each in surveys), max(each.high for each in surveys)
-    if surveys[0].storage.startswith("uint"):
+    low, high = min(each.low for each in readings), max(each.high for each in readings)
+    if readings[0].storage.startswith("uint"):
         bits = max(8, int(high).bit_length())
         return 0.0, 2.0 ** (bits + bits % 2) - 1
     low = min(low, 0.0)

@@ -7,20 +7,25 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from analysis.errors import InputError
-from analysis.projection.neighbours import neighbour_graph
-from analysis.projection.tsne import EFFORTS, Effort, tsne
+from analysis.projection.effort import EFFORTS, Effort
+from analysis.projection.neighbours import standardized
+from analysis.projection.pca import principal_plane
+from analysis.projection.tsne import tsne
+from analysis.projection.umap import umap
 from flimcore import Array
 
 MOST_POINTS = 4_000_000
+_FIT_IN_A_PLANE = 3
 
 
-def _tsne(points: Array, effort: Effort, rng: np.random.Generator, start: Array | None) -> Array:
-    return tsne(neighbour_graph(points, effort.neighbours, effort.probes, rng), effort, rng, start)
-
-
-METHODS: dict[str, Callable[[Array, Effort, np.random.Generator, Array | None], Array]] = {
-    "tsne": _tsne,
+# Each takes distinct points, and a layout to start from or None.
+_NEIGHBOUR_METHODS: dict[
+    str, Callable[[Array, Effort, np.random.Generator, Array | None], Array]
+] = {
+    "tsne": tsne,
+    "umap": umap,
 }
+METHODS = (*_NEIGHBOUR_METHODS, "pca")
 
 
 def project(
@@ -33,6 +38,7 @@ def project(
 ) -> Array:
     """Project ``(n, d)`` features to float32 coordinates of shape ``(n, 2)``.
 
+    ``method`` is ``"tsne"``, ``"umap"`` or ``"pca"``.
     ``quality`` is ``"final"``, or ``"preview"`` for a third of the time. Equal rows get equal
     coordinates, and equal seeds equal results. ``like`` is another ``(n, 2)`` layout of the
     same points: the result starts from it and is turned to match it, so that the two can stand
@@ -45,12 +51,18 @@ def project(
     guide = None if like is None else _checked(like, "like")
     if guide is not None and guide.shape != (len(points), 2):
         raise InputError(f"like must have shape ({len(points)}, 2), not {guide.shape}.")
+    if not len(points):
+        return np.empty((0, 2), np.float32)
     first, copy_of = _distinct_rows(points)
-    if len(first) < 3:
-        return np.column_stack([copy_of, 0 * copy_of]).astype(np.float32)
-    start = None if guide is None else guide[first]
-    rng = np.random.default_rng(seed)
-    layout = METHODS[method](standardized(points[first]), EFFORTS[quality], rng, start)[copy_of]
+    if method == "pca" or len(first) <= _FIT_IN_A_PLANE:
+        layout = principal_plane(points)[first]
+    else:
+        start = None if guide is None else guide[first]
+        rng = np.random.default_rng(seed)
+        layout = _NEIGHBOUR_METHODS[method](
+            standardized(points[first]), EFFORTS[quality], rng, start
+        )
+    layout = layout[copy_of]
     return (layout if guide is None else turned_to(layout, guide)).astype(np.float32)
 
 
@@ -59,14 +71,6 @@ def turned_to(layout: Array, guide: Array) -> Array:
     centred = layout - layout.mean(axis=0, dtype=float)
     left, _, right = np.linalg.svd(np.einsum("ni,nj->ij", centred, guide))
     return np.einsum("ni,ij->nj", centred, left @ right)
-
-
-def standardized(points: Array) -> Array:
-    """Centre points and scale all channels alike, so that float32 keeps their distances."""
-    centred = points - points.mean(axis=0, dtype=float)
-    centred /= np.abs(centred).max() or 1
-    centred /= centred.std() or 1
-    return centred.astype(np.float32, order="C")
 
 
 def _checked(values: ArrayLike, name: str) -> Array:

@@ -58,6 +58,14 @@ def allowed_threads() -> int:
     return int(faiss.omp_get_max_threads())
 
 
+def standardized(points: Array) -> Array:
+    """Centre points and scale all channels alike, so that float32 keeps their distances."""
+    centred = points - points.mean(axis=0, dtype=float)
+    centred /= np.abs(centred).max() or 1
+    centred /= centred.std() or 1
+    return centred.astype(np.float32, order="C")
+
+
 def neighbour_graph(points: Array, count: int, probes: int, rng: np.random.Generator) -> Graph:
     """Find ``count`` neighbours of each distinct point, among those of ``probes`` landmarks."""
     count = min(count, len(points) - 1)

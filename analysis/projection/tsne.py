@@ -1,36 +1,15 @@
 """t-SNE from coarse to fine: landmarks are laid out first, and all points refined from there."""
 
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
 
 import numpy as np
 from openTSNE.affinity import joint_probabilities_nn
 
+from analysis.projection.effort import Effort
 from analysis.projection.forces import Attraction, repulsion
-from analysis.projection.neighbours import Graph, allowed_threads, neighbour_graph
+from analysis.projection.neighbours import allowed_threads, neighbour_graph
 from analysis.projection.pca import principal_plane
 from flimcore import Array
-
-
-@dataclass(frozen=True)
-class Effort:
-    """How much work a layout gets.
-
-    Each point has ``neighbours``, found under ``probes`` landmarks. ``iterations`` are for
-    40,000 points or more; fewer points get more. ``spacing`` is that of the repulsion's mesh.
-    """
-
-    neighbours: int
-    probes: int
-    perplexity: float
-    iterations: int
-    spacing: float
-
-
-EFFORTS = {
-    "final": Effort(neighbours=32, probes=10, perplexity=24, iterations=115, spacing=0.65),
-    "preview": Effort(neighbours=15, probes=4, perplexity=12, iterations=28, spacing=0.9),
-}
 
 _MOMENTUM = 0.8
 _LONGEST_STEP = 5
@@ -39,12 +18,13 @@ _EARLY_EXAGGERATION = 4
 _SPREAD = 0.125
 
 
-def tsne(graph: Graph, effort: Effort, rng: np.random.Generator, start: Array | None) -> Array:
-    """Lay out a graph's points (van der Maaten and Hinton, 2008).
+def tsne(points: Array, effort: Effort, rng: np.random.Generator, start: Array | None) -> Array:
+    """Lay out points by t-SNE (van der Maaten and Hinton, 2008).
 
     The coarsest level begins at ``start``, or else on its principal plane.
     """
-    count = len(graph.points)
+    count = len(points)
+    graph = neighbour_graph(points, effort.neighbours, effort.probes, rng)
     iterations = round(effort.iterations * np.clip(np.sqrt(40_000 / count), 1, 2))
     perplexity = min(effort.perplexity, max((count - 1) / 3, 1))
     affinities = joint_probabilities_nn(
@@ -52,12 +32,11 @@ def tsne(graph: Graph, effort: Effort, rng: np.random.Generator, start: Array | 
     )
     attraction = Attraction(affinities, rng)
     if landmarks := graph.landmarks:
-        coarse = neighbour_graph(landmarks.centres, effort.neighbours, effort.probes, rng)
         coarse_start = None if start is None else landmarks.gather(start)
-        layout = landmarks.spread(tsne(coarse, effort, rng, coarse_start))
+        layout = landmarks.spread(tsne(landmarks.centres, effort, rng, coarse_start))
         layout = _with_deviation(layout, _SPREAD * np.sqrt(count), rng)
         return _descend(layout, attraction, [1] * iterations, effort.spacing, padding=1.2)
-    layout = _with_deviation(principal_plane(graph.points) if start is None else start, 1, rng)
+    layout = _with_deviation(principal_plane(points) if start is None else start, 1, rng)
     exaggerations = [_EARLY_EXAGGERATION] * (iterations // 3) + [1] * iterations
     return _descend(layout, attraction, exaggerations, effort.spacing, padding=2)
 

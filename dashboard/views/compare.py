@@ -3,7 +3,7 @@
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from analysis.projection.cache import projection
+from analysis.projection.cache import Projection
 from analysis.results import Result
 from analysis.run import Run, Space
 from analysis.summary import count
@@ -25,7 +25,7 @@ def show(run: Run, bar: DeltaGenerator) -> None:
         for variant in settings.columns(attachment)
     ]
     with st.spinner("Projecting the pixels"):
-        layouts = [projection(run, result.space) for result in results]
+        layouts = [Projection(run, result.space).points() for result in results]
     linked_view(view_data(results, layouts))
     scored = results[0].metrics
     st.caption(

@@ -1,0 +1,69 @@
+"""What a projected run shows, in sentences that commands and pages share."""
+
+from collections.abc import Hashable, Mapping
+from typing import Any
+
+import pandas as pd
+
+from analysis.correlation import ENOUGH_IMAGES, NO_RELATION, TOO_FEW
+from analysis.ranking import PAPER_ADVICE
+from analysis.summary import count
+from analysis.terms import TERMS
+
+Row = Mapping[Hashable, Any]
+
+
+def format_rho(row: Row) -> str:
+    """Write a correlation with its interval."""
+    return f"{row['rho']:+.2f} ({row['low']:+.2f} to {row['high']:+.2f})"
+
+
+def relation_sentence(row: Row) -> str:
+    """Say what one row of ``correlation.csv`` shows."""
+    measure, metric = (
+        TERMS[row["measure"]].name.replace(", ", " (") + ")",
+        TERMS[row["metric"]].name,
+    )
+    scope = "over all layers" if row["layer"] == "all" else f"within layer {row['layer']}"
+    if row["relation"] == TOO_FEW:
+        return f"{measure} and {metric} have too few distinct values {scope} to be compared."
+    verb = {NO_RELATION: "shows no relation to", "positive": "rises with", "negative": "falls with"}
+    return f"{measure} {verb[row['relation']]} {metric} {scope}: ρ = {format_rho(row)}."
+
+
+def verdict(rows: pd.DataFrame) -> str:
+    """Sum up the correlations of one data set, decoder, metric and choice of layers."""
+    measured = rows[rows["relation"] != TOO_FEW]
+    related = measured[measured["relation"] != NO_RELATION]
+    metric = TERMS[rows["metric"].iloc[0]].name
+    if measured.empty:
+        return f"There are too few distinct results to relate separability to {metric}."
+    if related.empty:
+        return f"No measure shows a relation to {metric}: every interval includes 0."
+    strongest = related.sort_values("rho", key=abs).to_dict("records")[-1]
+    return (
+        f"For {len(related)} of {len(measured)} measures the interval excludes 0. "
+        f"The strongest: {relation_sentence(strongest)}"
+    )
+
+
+def basis(row: Row) -> str:
+    """Say what a correlation rests on, and whether that is enough."""
+    text = f"Measured on {count(row['images'], 'scored image')} and {count(row['seeds'], 'seed')}."
+    if row["exploratory"]:
+        text += f" With under {ENOUGH_IMAGES} images, the result is exploratory."
+    return text
+
+
+def advice_sentence(row: Row) -> str:
+    """Say what a row of `analysis.ranking.advice` recommends, and what that loses."""
+    text = f"The training images alone recommend {row['variant']}, layer {row['layer']}"
+    if row["seeds"] > 1:
+        text += f" (in {row['votes']} of {row['seeds']} seeds)"
+    text += (
+        f". Following them loses {row['lost']:.3f} of the best F2 in hindsight, {row['best']:.3f}"
+    )
+    if pd.notna(row["paper_lost"]):
+        variant, layer = PAPER_ADVICE
+        text += f"; the paper's advice ({variant}, layer {layer}) loses {row['paper_lost']:.3f}"
+    return text + "."

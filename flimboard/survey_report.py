@@ -1,0 +1,35 @@
+"""What ``flimboard project`` prints."""
+
+from analysis.correlation import NO_RELATION, TOO_FEW
+from analysis.findings import advice_sentence, basis, format_rho, verdict
+from analysis.ranking import advice
+from analysis.run import Run
+from analysis.survey import Survey
+from analysis.terms import TERMS
+from flimboard.terminal import console, new_table
+
+
+def print_survey(run: Run, survey: Survey) -> None:
+    """Print, for each data set and decoder, how each measure relates to F2, and the advice."""
+    overall = survey.correlation.query("metric == 'f2_50' and layer == 'all'")
+    for pick in advice(survey.ranking).to_dict("records"):
+        own = overall[
+            (overall["dataset"] == pick["dataset"]) & (overall["decoder"] == pick["decoder"])
+        ]
+        rows = own.to_dict("records")
+        table = new_table()
+        for heading in ("Measure", "Spearman's ρ (95%)", "Relation"):
+            table.add_column(heading)
+        for row in rows:
+            table.add_row(
+                TERMS[row["measure"]].name,
+                "" if row["relation"] == TOO_FEW else format_rho(row),
+                row["relation"],
+                style=None if row["relation"] in (NO_RELATION, TOO_FEW) else "bold",
+            )
+        label = run.manifest.dataset(pick["dataset"]).label
+        console.print(f"{label}: separability and F2, {pick['decoder']} decoder", style="bold")
+        console.print(table)
+        for note in (verdict(own), basis(rows[0]), advice_sentence(pick)):
+            console.print(f"  {note}", soft_wrap=True)
+        console.print()
