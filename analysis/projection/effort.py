@@ -24,6 +24,6 @@ EFFORTS = {
         probes=4, neighbours=15, perplexity=12, iterations=28, spacing=0.9, epochs=35
     ),
     "final": Effort(
-        probes=10, neighbours=32, perplexity=24, iterations=115, spacing=0.65, epochs=100
+        probes=10, neighbours=32, perplexity=24, iterations=100, spacing=0.65, epochs=100
     ),
 }

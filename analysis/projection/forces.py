@@ -14,6 +14,8 @@ _EDGES_PER_CHUNK = 24_000
 # OpenCV samples at a table of positions, whose sides must each fit in 16 bits.
 _TABLE_WIDTH = 256
 _MARGIN = 2
+# A two-point difference would halve the push between close points.
+_SLOPE = np.array([[1, -8, 0, 8, -1]], np.float32) / 12
 
 
 class Attraction:
@@ -32,6 +34,7 @@ class Attraction:
             edges.eliminate_zeros()
         self._strengths = edges.data.astype(np.float32)
         self._pulls = edges.astype(np.complex64)
+        self._pulls_by_end = self._pulls.T  # The same numbers, seen by column.
         self._ends = edges.indices.astype(np.intp)
         self._degrees = np.diff(edges.indptr)
         self._ones = np.ones(edges.shape[0], np.complex64)
@@ -49,7 +52,7 @@ class Attraction:
             squares = np.square(gaps.view(np.float32))
             weights = self._strengths[edges] / (1 + squares[::2] + squares[1::2])
             np.multiply(gaps, weights, out=self._pulls.data[edges])
-        return self._pulls @ self._ones - self._ones @ self._pulls
+        return self._pulls @ self._ones - self._pulls_by_end @ self._ones
 
 
 def repulsion(positions: Array, spacing: float, padding: float) -> Array:
@@ -72,9 +75,9 @@ def repulsion(positions: Array, spacing: float, padding: float) -> Array:
     potential = fft.irfft2(fft.rfft2(mass) * kernel, shape, overwrite_x=True)
     inner = np.s_[: used[0], : used[1]]
     total = float((potential[inner] * mass[inner]).sum(dtype=float)) - own * count
-    slopes = [cv2.Sobel(potential[inner], -1, *axis, ksize=1) for axis in ((1, 0), (0, 1))]
+    slopes = [cv2.filter2D(potential[inner], -1, stencil) for stencil in (_SLOPE, _SLOPE.T)]
     at_points = cv2.remap(cv2.merge(slopes), table[0], table[1], cv2.INTER_LINEAR)
-    return at_points.view(np.complex64).ravel()[:count] / (4 * spacing * max(total, 0.1 * count))
+    return at_points.view(np.complex64).ravel()[:count] / (2 * spacing * max(total, 0.1 * count))
 
 
 def _mesh_side(cells: float) -> int:
@@ -100,11 +103,12 @@ def _deposit(x: Array, y: Array, shape: tuple[int, int]) -> Array:
 def _kernel(shape: tuple[int, int], spacing: float) -> tuple[Array, float]:
     """Return the spectrum of 1 / (1 + |d|²), and the mean potential of a point on itself.
 
-    Depositing and reading back each blur by a triangle, which the spectrum undoes.
+    Depositing and reading back each blur by a squared sinc, and taking the slope by about one
+    more. The spectrum undoes all five.
     """
     rows, columns = (fft.fftfreq(side, 1 / (side * spacing)).astype(np.float32) for side in shape)
     spectrum = fft.rfft2(1 / (1 + rows[:, None] ** 2 + columns**2)).real
-    blur = np.outer(np.sinc(fft.fftfreq(shape[0])), np.sinc(fft.rfftfreq(shape[1]))) ** 4
+    blur = np.outer(np.sinc(fft.fftfreq(shape[0])), np.sinc(fft.rfftfreq(shape[1]))) ** 5
     spectrum = (spectrum / blur).astype(np.float32)
     near = fft.irfft2(spectrum, shape)[:2, :2]
     shares = np.array([2 / 3, 1 / 3])

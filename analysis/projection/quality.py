@@ -65,8 +65,8 @@ def neighbour_recall(
     def distances(found: Array) -> Array:
         return np.sort(np.square(points[found] - points[queries, None]).sum(axis=2), axis=1)
 
-    # FAISS's distances are rounded, so it proposes twice as many as are then measured exactly.
-    proposed = faiss.knn(points[queries], points, min(2 * neighbours + 1, len(points)))[1]
+    # FAISS's distances are rounded, so it proposes a few too many, to be measured exactly.
+    proposed = faiss.knn(points[queries], points, min(neighbours + 10, len(points)))[1]
     reach = distances(proposed)[:, neighbours, None]
     shown = KDTree(layout, balanced_tree=False).query(layout[queries], neighbours + 1)[1]
     return float((distances(np.asarray(shown))[:, 1:] <= reach).mean())

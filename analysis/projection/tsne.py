@@ -1,13 +1,14 @@
 """t-SNE from coarse to fine: landmarks are laid out first, and all points refined from there."""
 
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import numpy as np
 from openTSNE.affinity import joint_probabilities_nn
 
 from analysis.projection.effort import Effort
 from analysis.projection.forces import Attraction, repulsion
-from analysis.projection.neighbours import allowed_threads, neighbour_graph
+from analysis.projection.neighbours import FEW_POINTS, allowed_threads, neighbour_graph
 from analysis.projection.pca import principal_plane
 from flimcore import Array
 
@@ -27,8 +28,11 @@ def tsne(points: Array, effort: Effort, rng: np.random.Generator, start: Array |
     graph = neighbour_graph(points, effort.neighbours, effort.probes, rng)
     iterations = round(effort.iterations * np.clip(np.sqrt(40_000 / count), 1, 2))
     perplexity = min(effort.perplexity, max((count - 1) / 3, 1))
+    # Affinities depend only on a row's differences; at this scale their search starts close.
+    excess = np.square(graph.distances) - np.square(graph.distances[:, :1])
+    distances = 4 * np.sqrt(excess / (excess[:, -1:] + 1e-30))
     affinities = joint_probabilities_nn(
-        graph.indices, graph.distances, [perplexity], n_jobs=allowed_threads()
+        graph.indices, distances, [perplexity], n_jobs=allowed_threads()
     )
     attraction = Attraction(affinities, rng)
     if landmarks := graph.landmarks:
@@ -57,10 +61,12 @@ def _descend(
     layout = layout.astype(np.float32, order="C")
     positions = layout.view(np.complex64).ravel()
     step, gains = np.zeros_like(layout), np.ones_like(layout)
+    share_work = allowed_threads() > 1 and len(layout) > FEW_POINTS
     with ThreadPoolExecutor(1) as helper:
         for exaggeration in exaggerations:
-            push = helper.submit(repulsion, positions, spacing, padding)
-            gradient = attraction(positions) + push.result() / exaggeration
+            push = partial(repulsion, positions, spacing, padding)
+            pushed = helper.submit(push).result if share_work else push
+            gradient = attraction(positions) + pushed() / exaggeration
             gradient = gradient.view(np.float32).reshape(-1, 2)
             gains = np.where(step * gradient < 0, gains + 0.2, gains * 0.8 + 0.01)
             step = _MOMENTUM * step - len(layout) * gains * gradient
