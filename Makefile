@@ -23,8 +23,8 @@ browser: .venv/.dev
 	|| $(BIN)/playwright install chromium
 
 $(EXAMPLE): | .venv/.app
-	$(BIN)/flimboard sample eggs --out data/runs/example-data/eggs
-	$(BIN)/flimboard study data/runs/example-data/eggs --out $(@D)
+	$(BIN)/flimboard sample eggs --out data/runs/synthetic-data/eggs
+	$(BIN)/flimboard study data/runs/synthetic-data/eggs --out $(@D)
 
 .venv/.app: pyproject.toml requirements.txt
 	$(PYTHON) -m venv .venv

@@ -11,6 +11,7 @@ from scipy.stats import rankdata
 from analysis.resampling import image_weights, weighted_means, weighted_metrics
 from analysis.run import Run
 from analysis.separability import MEASURES
+from analysis.terms import ENOUGH_IMAGES, NO_RELATION, TOO_FEW
 from flimcore import Array
 
 PREDICTORS = (
@@ -18,8 +19,6 @@ PREDICTORS = (
     "kernel_angle",
     "nearest_kernel_angle",
 )
-NO_RELATION, TOO_FEW = "no relation shown", "cannot be measured"
-ENOUGH_IMAGES = 20
 
 _REPLICATES = 500
 _LEAST_POINTS = 5

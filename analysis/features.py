@@ -10,6 +10,7 @@ import pandas as pd
 from analysis.datasets.dataset import Dataset
 from analysis.errors import InputError
 from analysis.files import atomic
+from analysis.projection.cache import Projection
 from analysis.run import Run, Space
 from flimcore import UNKNOWN, Array
 from flimcore.layers import Grid, Layer
@@ -93,7 +94,7 @@ def pixel_features(
         classes = np.full(pixels.shape[:2], UNKNOWN, np.int8)
     else:
         layers = run.layers(source.name, name, variant, seed)
-        classes = run.picture_and_classes(source.name, name)[1]
+        classes = run.classes(source.name, name)
     if layer is not None and not 1 <= layer <= len(layers):
         raise InputError(f"This run has no layer {layer}. It has 1 to {len(layers)}.")
     if grid not in ("layer", "image"):
@@ -149,7 +150,8 @@ def _enlarged(layer: Layer, shape: tuple[int, ...]) -> Layer:
 
 def _projected(run: Run, space: Space | None, layer: Layer, method: str) -> Array:
     # Projections take a second to import, which plain features should not wait for.
-    from analysis.projection import project
-    from analysis.projection.cache import Projection
+    from analysis.projection.methods import project
 
-    return Projection(run, space, method).points() if space else project(layer.points, method)
+    return (
+        Projection(run, space, method).layout().points if space else project(layer.points, method)
+    )

@@ -14,7 +14,7 @@ from pydantic_core import to_json
 # Spreadsheets run a cell that starts with one of these; an apostrophe before it keeps it text.
 _FORMULA = re.compile(r"^(?='*[=+\-@\t\r])")
 _ESCAPED = re.compile(r"^'(?='*[=+\-@\t\r])")
-_NAME_COLUMNS = ("dataset", "image")
+_NAME_COLUMNS = ("run", "dataset", "image")
 
 
 def digest(*parts: object) -> str:
@@ -39,10 +39,15 @@ def atomic(path: Path) -> Iterator[BinaryIO]:
         partial.unlink(missing_ok=True)
 
 
+def csv_text(table: pd.DataFrame) -> str:
+    """Return a table as CSV in which no user's name can become a spreadsheet formula."""
+    return _replace_in_names(table, _FORMULA, "'").to_csv(index=False, lineterminator="\n")
+
+
 def write_csv(table: pd.DataFrame, path: Path) -> None:
-    """Write a table in which no user's name can become a spreadsheet formula."""
+    """Write a table as `csv_text` gives it."""
     with atomic(path) as file:
-        _replace_in_names(table, _FORMULA, "'").to_csv(file, index=False, lineterminator="\n")
+        file.write(csv_text(table).encode())
 
 
 def read_csv(path: Path) -> pd.DataFrame:

@@ -1,16 +1,34 @@
-"""What a projected run shows, in sentences that commands and pages share."""
+"""What a run shows, in sentences that commands and pages share."""
 
 from collections.abc import Hashable, Mapping
 from typing import Any
 
 import pandas as pd
 
-from analysis.correlation import ENOUGH_IMAGES, NO_RELATION, TOO_FEW
 from analysis.ranking import PAPER_ADVICE
-from analysis.summary import count
-from analysis.terms import TERMS
+from analysis.summary import best_layers, count
+from analysis.terms import ENOUGH_IMAGES, NO_RELATION, TERMS, TOO_FEW
+from analysis.variants import BALANCED
 
 Row = Mapping[Hashable, Any]
+
+
+def answer(metrics: pd.DataFrame, metric: str) -> str:
+    """Say which result of one data set and decoder is best, and how it compares with 1:1."""
+    rows = best_layers(metrics, metric).sort_values("merit", ascending=False, kind="stable")
+    best, *others = rows.to_dict("records")
+    name = TERMS[metric].name
+    if (metrics[metric] == 0).all():
+        return f"No ratio or layer has any {name}: all score 0."
+
+    def score(row: Row) -> str:
+        return f"{row[metric]:.2f}" + (f" ± {row['sd']:.2f}" if row["seeds"] > 1 else "")
+
+    text = f"{best['variant']} at layer {best['layer']} has the best {name}, {score(best)}"
+    for row in others:
+        if row["ratio"] == BALANCED:
+            text += f", against {score(row)} for 1:1 at its best layer"
+    return f"{text}, over {count(best['objects'], 'object')} and {count(best['seeds'], 'seed')}."
 
 
 def format_rho(row: Row) -> str:
@@ -21,7 +39,7 @@ def format_rho(row: Row) -> str:
 def relation_sentence(row: Row) -> str:
     """Say what one row of ``correlation.csv`` shows."""
     measure, metric = (
-        TERMS[row["measure"]].name.replace(", ", " (") + ")",
+        TERMS[row["measure"]].name,
         TERMS[row["metric"]].name,
     )
     scope = "over all layers" if row["layer"] == "all" else f"within layer {row['layer']}"

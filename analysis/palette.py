@@ -3,11 +3,18 @@
 import numpy as np
 
 from analysis.variants import ratio_value
+from flimcore import BACKGROUND, OBJECT, UNKNOWN
 
 OBJECT_COLOUR = "#e5383b"
 BACKGROUND_COLOUR = "#2f7fd6"
 UNKNOWN_COLOUR = "#9a9a9a"
+ACCENT = "#14a092"
+CLASS_NAMES = {OBJECT: "object", BACKGROUND: "background", UNKNOWN: "neither"}
+CLASS_COLOURS = {OBJECT: OBJECT_COLOUR, BACKGROUND: BACKGROUND_COLOUR, UNKNOWN: UNKNOWN_COLOUR}
 OUTCOME_COLOURS = {"hit": "#00b386", "false alarm": "#f5a300", "miss": "#d6409f"}
+# From below zero to above it, and from a low score to a high one.
+DIVERGING = ("#8062bd", "#f2f0ee", "#e08214")
+SEQUENTIAL = ("#f4f9f8", "#a5dcd3", "#1fae9d")
 
 _RATIO_COLOURS = {
     "1:50": "#8a63e0",
@@ -19,11 +26,16 @@ _RATIO_COLOURS = {
 _BASELINE_COLOUR = "#888888"
 
 
+def rgb(colour: str) -> tuple[int, ...]:
+    """Return the red, green and blue of a colour such as ``#e5383b``."""
+    return tuple(bytes.fromhex(colour[1:]))
+
+
 def ratio_colour(ratio: str | None) -> str:
     """Return a ratio's colour, the same in any run. Others lie between the paper's five."""
     if ratio is None:
         return _BASELINE_COLOUR
     stops = [np.log(float(ratio_value(text))) for text in _RATIO_COLOURS]
-    colours = np.array([list(bytes.fromhex(colour[1:])) for colour in _RATIO_COLOURS.values()])
+    colours = np.array([rgb(colour) for colour in _RATIO_COLOURS.values()])
     place = np.log(float(ratio_value(ratio)))
     return "#" + bytes(round(np.interp(place, stops, channel)) for channel in colours.T).hex()

@@ -7,7 +7,7 @@ import pandas as pd
 from analysis.manifest import Trial
 from analysis.metrics import iou_curve
 from analysis.run import Run
-from analysis.scoring import KEY, score_images, unpack
+from analysis.scoring import KEY, score_images, unpack, where
 from analysis.tasks import Workers
 
 PAPER_ADVICE = ("10:1 detached", 1)
@@ -43,7 +43,7 @@ def advice(ranking: pd.DataFrame) -> pd.DataFrame:
         picks = own[own["recommended"]]
         votes = picks.groupby(["variant", "layer"])["training_f2"].agg(["size", "mean"])
         top = votes.sort_values(["size", "mean"]).reset_index().iloc[-1]
-        paper = own[(own["variant"] == PAPER_ADVICE[0]) & (own["layer"] == PAPER_ADVICE[1])]
+        paper = where(own, variant=PAPER_ADVICE[0], layer=PAPER_ADVICE[1])
         rows.append(
             {
                 "dataset": dataset,

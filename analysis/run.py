@@ -11,9 +11,10 @@ import pandas as pd
 from PIL import Image
 
 from analysis.datasets.dataset import Example
+from analysis.datasets.images import read_pixels
 from analysis.errors import InputError
 from analysis.files import atomic, read_csv
-from analysis.manifest import MANIFEST, Manifest, read_manifest
+from analysis.manifest import MANIFEST, Manifest, read_manifest, write_manifest
 from analysis.storage import load_encoder, read_markers
 from analysis.tasks import Workers
 from flimcore import Array
@@ -91,13 +92,17 @@ class Run:
         """Return the spaces whose features the run stores."""
         return [space for shown in self.manifest.shown.items() for space in self.spaces(*shown)]
 
-    def picture_and_classes(self, dataset: str, image: str) -> tuple[Array, Array]:
-        """Return an image as 8-bit RGB, and its class map."""
+    def picture(self, dataset: str, image: str) -> Array:
+        """Return an image as 8-bit RGB."""
         if image != self.manifest.shown[dataset]:
-            example = self._load(dataset, image)
-            return example.picture, example.classes
-        with Image.open(self._stored(dataset) / "image.png") as picture:
-            return np.asarray(picture), np.load(self._stored(dataset) / "classes.npy")
+            return self._load(dataset, image).picture
+        return self._pictures(self._stored(dataset) / "image.png")
+
+    def classes(self, dataset: str, image: str) -> Array:
+        """Return an image's class map."""
+        if image != self.manifest.shown[dataset]:
+            return self._load(dataset, image).classes
+        return np.load(self._stored(dataset) / "classes.npy")
 
     def store_features(self, workers: Workers) -> None:
         """Store each data set's shown image, its classes, and its features at the first seed."""
@@ -124,6 +129,18 @@ class Run:
         """Views and projections ask for one image many times in a row."""
         return lru_cache(4)(lambda dataset, image: self.manifest.dataset(dataset).load(image))
 
+    @cached_property
+    def _pictures(self) -> Callable[[Path], Array]:
+        return lru_cache(4)(lambda path: np.ascontiguousarray(read_pixels(path)))
+
+    @cached_property
+    def _tables(self) -> Callable[[str, tuple[tuple[str, object], ...]], pd.DataFrame]:
+        def read(name: str, key: tuple[tuple[str, object], ...]) -> pd.DataFrame:
+            filters = [(column, "==", value) for column, value in key]
+            return pd.read_parquet(self.folder / name, filters=filters or None)
+
+        return lru_cache(64)(read)
+
     def _stored(self, dataset: str) -> Path:
         return self.folder / "features" / dataset
 
@@ -132,8 +149,7 @@ class Run:
         return self._stored(dataset) / f"{name}-layer{layer}.npy"
 
     def _table(self, name: str, key: dict[str, object]) -> pd.DataFrame:
-        filters = [(column, "==", value) for column, value in key.items()]
-        return pd.read_parquet(self.folder / name, filters=filters or None)
+        return self._tables(name, tuple(key.items())).copy(deep=False)
 
 
 def open_run(folder: str | Path) -> Run:
@@ -144,9 +160,28 @@ def open_run(folder: str | Path) -> Run:
     return Run(Path(folder), manifest)
 
 
+def relocate(run: Run, dataset: str, root: Path) -> Run:
+    """Record where a data set now is, once the files there prove to be the run's."""
+    moved = run.manifest.dataset(dataset).model_copy(update={"root": root.resolve()})
+    moved.load(run.manifest.shown[dataset])
+    datasets = tuple(moved if each.name == dataset else each for each in run.manifest.datasets)
+    manifest = run.manifest.model_copy(update={"datasets": datasets})
+    write_manifest(run.folder, manifest)
+    return Run(run.folder, manifest)
+
+
 def find_runs(folder: Path) -> list[Path]:
-    """Return the folder itself if it is a run, or else the runs in it, newest first."""
+    """Return the folder itself if it is a run, or else the finished runs in it, newest first."""
     if (folder / MANIFEST).is_file():
         return [folder]
-    records = sorted(folder.glob(f"*/{MANIFEST}"), key=lambda path: -path.stat().st_mtime)
-    return [record.parent for record in records]
+    written = {record.parent: record.stat().st_mtime_ns for record in folder.glob(f"*/{MANIFEST}")}
+    newest_first = sorted(written, key=lambda run: (-written[run], run))
+    return [run for run in newest_first if not _is_unfinished(run, written[run])]
+
+
+@lru_cache(1024)
+def _is_unfinished(folder: Path, written: int) -> bool:
+    try:
+        return not read_manifest(folder).complete
+    except InputError:
+        return False  # A damaged run is listed, and says what is wrong when it is opened.

@@ -23,6 +23,11 @@ KEY = ["method", "dataset", "seed", "variant", "layer", "decoder"]
 BOX_COLUMNS = ["x0", "y0", "x1", "y1"]
 
 
+def where(table: pd.DataFrame, **key: object) -> pd.DataFrame:
+    """Return the rows whose columns have these values."""
+    return table[np.all([table[name] == value for name, value in key.items()], axis=0)]
+
+
 def score_images(
     dataset: Dataset,
     names: Sequence[str],

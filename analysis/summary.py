@@ -94,24 +94,37 @@ def _some(names: Sequence[str], most: int = 3) -> str:
     return ", ".join(names[:most]) + f" and {len(names) - most:,} more" * (len(names) > most)
 
 
-def over_seeds(metrics: pd.DataFrame) -> pd.DataFrame:
-    """Return each result's mean over the seeds, with the sample deviation of F2 as ``f2_50_sd``."""
+def over_seeds(metrics: pd.DataFrame, metric: str = "f2_50") -> pd.DataFrame:
+    """Return each result's mean over the seeds, with one metric's sample deviation as ``sd``."""
     groups = metrics.groupby(["dataset", "decoder", "variant", "layer"], sort=False)
     means = groups[list(metrics.select_dtypes("number").columns.drop(["seed", "layer"]))].mean()
     table = groups[["ratio", "detached"]].first().join(means)
-    return table.assign(f2_50_sd=groups["f2_50"].std(), seeds=groups.size()).reset_index()
+    return table.assign(sd=groups[metric].std(), seeds=groups.size()).reset_index()
 
 
-def best_layers(metrics: pd.DataFrame) -> pd.DataFrame:
-    """Return each ratio's layer and attachment of the best mean F2 at 0.5, then the best µAP.
+def best_layers(metrics: pd.DataFrame, metric: str = "f2_50") -> pd.DataFrame:
+    """Return each ratio's layer and attachment of the best mean metric, then the best µAP.
 
     They are picked on the scored images, so their scores flatter them a little.
     """
-    table = over_seeds(metrics)
+    table = over_seeds(metrics, metric)
     table["ratio"] = table["ratio"].fillna(table["variant"])
     table["place"] = table.groupby(["dataset", "decoder", "ratio"], sort=False).ngroup()
-    ranked = table.sort_values(["place", "f2_50", "mean_ap"], ascending=[True, False, False])
+    table["merit"] = -table[metric] if metric == "mae" else table[metric]
+    ranked = table.sort_values(["place", "merit", "mean_ap"], ascending=[True, False, False])
     return ranked.drop_duplicates("place").drop(columns="place").reset_index(drop=True)
+
+
+def detaching_gains(metrics: pd.DataFrame, metric: str) -> pd.DataFrame:
+    """Return detached minus attached for each ratio and layer: the mean and sd over seeds."""
+    paired = metrics.dropna(subset="ratio")
+    key = ["dataset", "decoder", "ratio", "layer", "seed"]
+    detached, attached = (
+        paired[paired["detached"] == own][[*key, metric]] for own in (True, False)
+    )
+    both = detached.merge(attached, on=key)
+    both["gain"] = both[f"{metric}_x"] - both[f"{metric}_y"]
+    return both.groupby(key[:-1], sort=False)["gain"].agg(gain="mean", sd="std").reset_index()
 
 
 def layer_label(layer: int, detached: object) -> str:

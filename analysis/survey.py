@@ -6,13 +6,14 @@ from functools import cache
 import numpy as np
 import pandas as pd
 
-from analysis.correlation import ENOUGH_IMAGES, correlate
+from analysis.correlation import PREDICTORS, correlate
 from analysis.files import read_csv, write_csv
 from analysis.manifest import Trial
 from analysis.projection.cache import Projection, measure_all
 from analysis.ranking import rank
 from analysis.run import Run
 from analysis.tasks import Workers
+from analysis.terms import ENOUGH_IMAGES
 from flimcore.kernels import kernel_angles
 
 
@@ -44,6 +45,13 @@ def survey_run(
     for name, table in vars(survey).items():
         write_csv(table, run.folder / f"{name}.csv")
     return survey
+
+
+def result_means(run: Run, survey: Survey) -> pd.DataFrame:
+    """Return the points behind ρ: each result's metrics, and its measures' means over images."""
+    key = ["dataset", "seed", "variant", "layer"]
+    means = survey.separability.groupby(key)[list(PREDICTORS)].mean().reset_index()
+    return run.metrics.merge(means)
 
 
 def read_survey(run: Run) -> Survey | None:

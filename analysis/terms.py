@@ -2,6 +2,10 @@
 
 from dataclasses import dataclass
 
+NO_RELATION, TOO_FEW = "no relation shown", "cannot be measured"
+# With fewer scored images than this, a correlation is called exploratory.
+ENOUGH_IMAGES = 20
+
 
 @dataclass(frozen=True)
 class Term:
@@ -35,7 +39,7 @@ _SEPARABILITY = {
     ),
 }
 
-TERMS = {
+METRICS = {
     "f2_50": Term("F2 at IoU 0.5", "F2", "Precision and recall in one score that favours recall."),
     "f2_75": Term("F2 at IoU 0.75", "F2@.75", "F2 when a hit must overlap its object closely."),
     "ap_50": Term("AP at IoU 0.5", "AP", "Average precision: the area under the PR curve."),
@@ -52,8 +56,12 @@ TERMS = {
     "mae": Term(
         "Saliency error", "MAE", "The mean gap between saliency and mask; lower is better."
     ),
+}
+
+TERMS = {
+    **METRICS,
     **{
-        f"{place}_{key}": Term(f"{term.name}, {where}", f"{term.short}{mark}", term.help)
+        f"{place}_{key}": Term(f"{term.name} ({where})", f"{term.short}{mark}", term.help)
         for place, where, mark in (
             ("feature", "features", ""),
             ("projection", "projection", " 2-D"),
@@ -61,10 +69,10 @@ TERMS = {
         for key, term in _SEPARABILITY.items()
     },
     "kernel_angle": Term(
-        "Kernel angle, mean", "Angle", "The mean angle between object and background kernels."
+        "Kernel angle (mean)", "Angle", "The mean angle between object and background kernels."
     ),
     "nearest_kernel_angle": Term(
-        "Kernel angle, nearest",
+        "Kernel angle (nearest)",
         "Nearest angle",
         "The mean angle from an object kernel to its nearest background kernel.",
     ),
@@ -80,7 +88,7 @@ TERMS = {
     ),
     "neighbour_recall": Term(
         "Neighbour recall",
-        "Recall",
+        "Kept",
         "The share of 30 nearest neighbours that the picture keeps, for 500 sampled pixels.",
     ),
 }

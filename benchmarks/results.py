@@ -18,7 +18,7 @@ def main() -> None:
     first = means[(means["layer"] == 1) & (means["detached"] | (means["ratio"] == "1:1"))]
     report(
         "Layer 1, detached",
-        first[["dataset", "ratio", "achieved_ratio", "f2_50", "f2_50_sd", "objects"]],
+        first[["dataset", "ratio", "achieved_ratio", "f2_50", "sd", "objects"]],
     )
     report("Advice", pd.concat(advice(rank(run, Workers())) for run in runs.values()))
     tables = [flimboard.project_run(real_run(name)).correlation for name in REAL_SETS]

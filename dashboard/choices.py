@@ -1,60 +1,171 @@
-"""The choices that pages share. Each lives in the page's address, so a link restores it."""
+"""The choices that pages share."""
 
 import os
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TypeVar
 
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
+from analysis.drilldown.result import Result
+from analysis.drilldown.selection import Selection
 from analysis.manifest import MANIFEST
-from analysis.run import Run, find_runs, open_run
+from analysis.run import Run, Space, open_run
+from analysis.terms import TERMS
+from analysis.variants import BALANCED
+from dashboard import address
 from dashboard.server import DEFAULT_RUNS, RUNS_VARIABLE
 
 Option = TypeVar("Option")
 
+# What belongs to one image, and what to one encoder's confidences.
+OF_THE_IMAGE = ("selection", "zoom")
+OF_THE_RESULT = ("threshold",)
+
+ATTACHMENT_HELP = (
+    "Attached encoders take their kernels from the scribbles, detached ones from the disks."
+)
+
 
 def runs_folder() -> Path:
-    """Return the folder whose runs the app lists."""
+    """Return the folder whose runs the app lists, or the one run that it was given."""
     return Path(os.environ.get(RUNS_VARIABLE, DEFAULT_RUNS))
+
+
+def load_run(folder: Path) -> Run:
+    """Open a run, anew whenever its record has changed."""
+    return _open(folder, (folder / MANIFEST).stat().st_mtime_ns)
+
+
+@st.cache_resource(max_entries=16, show_spinner=False)
+def _open(folder: Path, written: int) -> Run:
+    return open_run(folder)
 
 
 def choose(
     bar: DeltaGenerator,
     label: str,
+    key: str,
     options: Sequence[Option],
     *,
+    default: Option | None = None,
     show: Callable[[Option], str] = str,
+    clears: Sequence[str] = (),
     width: int = 130,
     always: bool = False,
     help: str | None = None,
 ) -> Option:
-    """Offer a choice, the first option by default. A choice of one is not shown."""
-    if len(options) == 1 and not always:
-        return options[0]
-    key = label.lower().replace(" ", "_")
-    return bar.selectbox(
-        label, options, format_func=show, key=key, bind="query-params", width=width, help=help
+    """Offer a choice that is kept under ``key`` in the address. A choice of one is not shown.
+
+    Changing it removes the parts of the address named in ``clears``.
+    """
+    fallback = default if default in options and default is not None else options[0]
+    chosen = {str(option): option for option in options}.get(address.get(key), fallback)
+    if always or len(options) > 1:
+        widget = f"choice_{key}"
+        st.session_state[widget] = chosen
+        bar.selectbox(
+            label,
+            options,
+            format_func=show,
+            key=widget,
+            on_change=lambda: address.update(
+                **{key: st.session_state[widget]}, **dict.fromkeys(clears)
+            ),
+            width=width,
+            help=help,
+        )
+    return chosen
+
+
+def choose_term(
+    bar: DeltaGenerator, label: str, key: str, options: Sequence[str], width: int
+) -> str:
+    """Offer metrics or measures by their names, with the chosen one's line of help."""
+    current = address.get(key) if address.get(key) in options else options[0]
+    return choose(
+        bar,
+        label,
+        key,
+        options,
+        show=lambda n: TERMS[n].name,
+        width=width,
+        help=TERMS[current].help,
     )
 
 
-def choose_run(bar: DeltaGenerator) -> Run | None:
-    """Offer the runs, newest first, and open the chosen one."""
-    folders = {folder.resolve().name: folder for folder in find_runs(runs_folder())}
-    if not folders:
-        return None
-    folder = folders[choose(bar, "Run", list(folders), width=170, always=True)]
-    return _open(folder, (folder / MANIFEST).stat().st_mtime_ns)
+@dataclass(frozen=True)
+class Scope:
+    """The run and data set in view, and the bar that a page puts its own choices in."""
+
+    run: Run
+    dataset: str
+    bar: DeltaGenerator
+
+    @property
+    def label(self) -> str:
+        """The data set's name, saying whether it is synthetic."""
+        return self.run.manifest.dataset(self.dataset).label
+
+    def decoder(self) -> str:
+        """Offer the run's decoders."""
+        decoders = self.run.manifest.settings.decoders
+        return choose(self.bar, "Decoder", "decoder", decoders, clears=OF_THE_RESULT)
+
+    def seed(self) -> int:
+        """Offer the run's seeds."""
+        settings = self.run.manifest.settings
+        clears = OF_THE_RESULT + OF_THE_IMAGE * settings.resplit
+        return choose(self.bar, "Seed", "seed", range(settings.seeds), clears=clears, width=75)
+
+    def image(self, seed: int) -> str:
+        """Offer the scored images, starting at the one whose score varies most."""
+        manifest = self.run.manifest
+        names, shown = manifest.trial(self.dataset, seed).split.scored, manifest.shown[self.dataset]
+        entries = manifest.dataset(self.dataset).entries
+        default = shown if shown in names else next(name for name in names if entries[name].boxes)
+        return choose(
+            self.bar, "Image", "image", names, default=default, clears=OF_THE_IMAGE, width=190
+        )
+
+    def variant(self) -> str:
+        """Offer the run's encoders."""
+        settings = self.run.manifest.settings
+        return choose(
+            self.bar,
+            "Encoder",
+            "variant",
+            [variant.name for variant in settings.variants],
+            default=settings.middle.name,
+            clears=OF_THE_RESULT,
+            width=150,
+            help="Object to background pixels behind the normalization. " + ATTACHMENT_HELP,
+        )
+
+    def layer(self) -> int:
+        """Offer the layers."""
+        layers = range(1, len(self.run.manifest.settings.layers) + 1)
+        return choose(self.bar, "Layer", "layer", layers, clears=OF_THE_RESULT, width=75)
+
+    def result(self, *, with_image: bool = True) -> Result:
+        """Offer all that picks one result, and the image to see it on."""
+        space = Space(self.dataset, "", self.variant(), self.layer(), self.seed())
+        decoder = self.decoder()
+        image = self.image(space.seed) if with_image else self.run.manifest.shown[self.dataset]
+        return Result(self.run, replace(space, image=image), decoder)
 
 
-def choose_dataset(bar: DeltaGenerator, run: Run) -> str:
-    """Offer a run's data sets."""
-    labels = {dataset.name: dataset.label for dataset in run.manifest.datasets}
-    return choose(bar, "Data set", list(labels), show=labels.__getitem__, width=170, always=True)
+def current_selection() -> Selection | None:
+    """Return the selection in the address."""
+    return Selection.from_text(address.get("selection"))
 
 
-@st.cache_resource(max_entries=16, show_spinner=False)
-def _open(folder: Path, written: int) -> Run:
-    """Open a run anew whenever it has been written to."""
-    return open_run(folder)
+def open_compare(run: Run, variant: str, layer: int, **more: object) -> None:
+    """Open Compare on the ratios of a result's layer and attachment, with its panel marked."""
+    (chosen,) = [each for each in run.manifest.settings.variants if each.name == variant]
+    markers = "attached" if chosen.detached is False and chosen.ratio != BALANCED else None
+    address.go(
+        "compare", variant=variant, layer=layer, markers=markers, panels=None, marked="yes", **more
+    )

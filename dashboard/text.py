@@ -1,12 +1,22 @@
-"""Keeping users' names as text where Streamlit would read Markdown."""
+"""Text on pages. Users' names stay text where Streamlit would read Markdown."""
 
 import re
+
+import streamlit as st
+
+# Streamlit finds links, :shortcodes: and arrows after unescaping. A word joiner parts them.
+_JOINED = {sign: f"\u2060\\{sign}\u2060" for sign in ":@<>="} | {
+    "www.": "www\u2060\\.",
+    "--": "\\-\u2060\\-",
+}
 
 
 def plain(text: object) -> str:
     """Escape all that Markdown could take for markup, a link, an emoji or a formula."""
-    # Streamlit finds links and :shortcodes: after unescaping, so a word joiner parts them too.
-    return re.sub(r"[!-/:-@\[-`{-~]", lambda sign: _ESCAPES.get(sign[0], "\\" + sign[0]), str(text))
+    signs = r"www\.|--|[!-/:-@\[-`{-~]"
+    return re.sub(signs, lambda sign: _JOINED.get(sign[0], "\\" + sign[0]), str(text))
 
 
-_ESCAPES = {sign: f"\u2060\\{sign}\u2060" for sign in ":@.-<>="}
+def section(title: str, note: str) -> None:
+    """Write a small heading, with a grey note beside it."""
+    st.markdown(f"**{plain(title)}** &nbsp; :gray[{plain(note)}]", width="stretch")

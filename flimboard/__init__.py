@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from analysis.errors import InputError
-    from analysis.projection import project
+    from analysis.projection.methods import project
     from analysis.projection.quality import projection_quality
     from analysis.run import Run, open_run
     from analysis.separability import separability
@@ -19,7 +19,7 @@ _HOMES = {
     "Run": "analysis.run",
     "features": "flimboard.api",
     "open_run": "analysis.run",
-    "project": "analysis.projection",
+    "project": "analysis.projection.methods",
     "project_run": "flimboard.api",
     "projection_quality": "analysis.projection.quality",
     "sample": "flimboard.api",

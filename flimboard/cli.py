@@ -8,7 +8,7 @@ from typing import Annotated, Literal
 import typer
 from typer import Argument, Option
 
-from analysis.errors import InputError
+from analysis.errors import InputError, explain
 from analysis.version import VERSION
 
 app = typer.Typer(
@@ -174,9 +174,6 @@ def main() -> None:
     """Run a command. A user's mistake gives one message and status 2."""
     try:
         app(prog_name="flimboard")
-    except InputError as error:
-        message = str(error)
-    except OSError as error:
-        message = f"{error.filename}: {error.strerror}." if error.filename else str(error)
-    typer.echo(f"Error: {message}", err=True)
-    sys.exit(2)
+    except (InputError, OSError) as error:
+        typer.echo(f"Error: {explain(error)}", err=True)
+        sys.exit(2)

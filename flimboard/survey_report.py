@@ -1,21 +1,19 @@
 """What ``flimboard project`` prints."""
 
-from analysis.correlation import NO_RELATION, TOO_FEW
 from analysis.findings import advice_sentence, basis, format_rho, verdict
 from analysis.ranking import advice
 from analysis.run import Run
+from analysis.scoring import where
 from analysis.survey import Survey
-from analysis.terms import TERMS
+from analysis.terms import NO_RELATION, TERMS, TOO_FEW
 from flimboard.terminal import console, new_table
 
 
 def print_survey(run: Run, survey: Survey) -> None:
     """Print, for each data set and decoder, how each measure relates to F2, and the advice."""
-    overall = survey.correlation.query("metric == 'f2_50' and layer == 'all'")
+    overall = where(survey.correlation, metric="f2_50", layer="all")
     for pick in advice(survey.ranking).to_dict("records"):
-        own = overall[
-            (overall["dataset"] == pick["dataset"]) & (overall["decoder"] == pick["decoder"])
-        ]
+        own = where(overall, dataset=pick["dataset"], decoder=pick["decoder"])
         rows = own.to_dict("records")
         table = new_table()
         for heading in ("Measure", "Spearman's ρ (95%)", "Relation"):

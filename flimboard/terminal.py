@@ -75,7 +75,7 @@ def _score_table(rows: pd.DataFrame) -> Table:
         table.add_column(heading, justify="right", no_wrap=True)
     for row in rows.to_dict("records"):
         scores = [f"{row[name]:.3f}" for name in SCORES]
-        scores[0] += f" ± {row['f2_50_sd']:.2f}" * (row["seeds"] > 1)
+        scores[0] += f" ± {row['sd']:.2f}" * (row["seeds"] > 1)
         table.add_row(
             row["ratio"],
             "" if pd.isna(row["achieved_ratio"]) else format_ratio(row["achieved_ratio"]),

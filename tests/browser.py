@@ -9,6 +9,7 @@ import time
 import urllib.request
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from urllib.parse import parse_qsl, urlsplit
 
 import numpy as np
 
@@ -46,8 +47,40 @@ def launch(playwright):
     return playwright.chromium.launch(executable_path=chromium_path(playwright), args=QUIET)
 
 
-def wait_for_view(page, text=""):
-    page.wait_for_selector(f'.fb-view[data-shown*="{text}"]' if text else ".fb-view[data-shown]")
+def wait_for_view(page, text=" | ", *, final=True):
+    """Wait for the linked view to show an image or panel, by default with final projections."""
+    page.wait_for_selector(f'.fb-view[data-shown*="{text}"]' + '[data-waiting="0"]' * final)
+
+
+def settle(page):
+    """Wait for the page's script to finish."""
+    page.wait_for_selector('[data-test-script-state="notRunning"] .fb-brand')
+
+
+def pick(page, label, option):
+    page.get_by_role("combobox", name=label).click()
+    page.get_by_role("option", name=option, exact=True).click()
+
+
+def open_page(page, name):
+    page.get_by_test_id("stButtonGroup").get_by_text(name, exact=True).click()
+
+
+def query(page):
+    return dict(parse_qsl(urlsplit(page.url).query))
+
+
+def download(page, button):
+    with page.expect_download() as event:
+        button.click()
+    return Path(event.value.path()).read_bytes()
+
+
+def click_at(page, locator):
+    """Click where an element lies, even under Plotly's layer that takes the mouse."""
+    locator.scroll_into_view_if_needed()
+    box = locator.bounding_box()
+    page.mouse.click(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
 
 
 def canvas_pixels(locator):

@@ -3,13 +3,14 @@ from pathlib import Path
 
 import pytest
 from hypothesis import settings
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
 
 import flimboard
-from tests.browser import chromium_path, launch
+from tests.browser import BIN, chromium_path, launch, serving
 
 settings.register_profile("quick", max_examples=40, derandomize=True, deadline=None, database=None)
 settings.load_profile("quick")
+expect.set_options(timeout=60_000)
 
 
 def missing(reason):
@@ -28,6 +29,19 @@ def real_data():
 @pytest.fixture(scope="session")
 def schisto_run(real_data, tmp_path_factory):
     return flimboard.study(real_data / "schisto", out=tmp_path_factory.mktemp("runs") / "schisto")
+
+
+@pytest.fixture(scope="session")
+def planes_run(real_data, schisto_run):
+    settings = {"ratios": "10:1,1:1", "layers": 2, "seeds": 2}
+    return flimboard.study(real_data / "planes", out=schisto_run.folder.parent / "planes", **settings)
+
+
+@pytest.fixture(scope="session")
+def address(planes_run):
+    """The app, on the folder of both real runs."""
+    with serving(BIN / "flimboard", "app", planes_run.folder.parent, "--port") as address:
+        yield address
 
 
 @pytest.fixture(scope="session")

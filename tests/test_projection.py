@@ -16,8 +16,8 @@ from threadpoolctl import threadpool_limits
 
 import flimboard
 from analysis.errors import InputError
-from analysis.projection import METHODS
 from analysis.projection.forces import Attraction, repulsion
+from analysis.projection.methods import METHODS
 from analysis.projection.neighbours import neighbour_graph, standardized
 from analysis.projection.quality import neighbour_recall
 
@@ -97,7 +97,9 @@ def test_tsne_of_digits_is_as_good_as_opentsnes():
 
 def test_pca_equals_scikit_learns():
     points = load_digits().data
-    np.testing.assert_allclose(flimboard.project(points, "pca"), PCA(2).fit_transform(points), atol=1e-3)
+    np.testing.assert_allclose(
+        flimboard.project(points, "pca"), PCA(2).fit_transform(points), atol=1e-3
+    )
 
 
 @pytest.mark.parametrize("method", ["tsne", "umap"])
@@ -203,4 +205,6 @@ def test_a_shuffled_layout_has_the_quality_of_chance():
     rng = np.random.default_rng(0)
     points, layout = rng.random((600, 4)), rng.random((600, 2))
     assert neighbour_recall(points, layout, np.arange(600)) == pytest.approx(30 / 599, abs=0.01)
-    assert flimboard.projection_quality(points, layout)["continuity"] == pytest.approx(0.5, abs=0.03)
+    assert flimboard.projection_quality(points, layout)["continuity"] == pytest.approx(
+        0.5, abs=0.03
+    )

@@ -51,7 +51,9 @@ def test_probe_auc_equals_scikit_learns_cross_validation(seed):
     points, folds = points / points.std(axis=0), np.arange(80) % 4
     probe = LinearDiscriminantAnalysis("lsqr", shrinkage=0.05)
     scores = cross_val_score(probe, points, is_object, cv=PredefinedSplit(folds), scoring="roc_auc")
-    assert measures.probe_placements(points, is_object, OTHERS, folds).mean() == pytest.approx(scores.mean())
+    assert measures.probe_placements(points, is_object, OTHERS, folds).mean() == pytest.approx(
+        scores.mean()
+    )
 
 
 @given(SEEDS, st.integers(1, 40))
@@ -85,7 +87,9 @@ def test_near_copies_do_not_make_a_meaningless_object_look_easy():
         noise = np.random.default_rng(seed).normal(size=(60, 60, 16))
         features = ndimage.uniform_filter(noise, (5, 5, 1))
         for gap, values in hits.items():
-            values.append(flimboard.separability(features, classes, gap=gap)["neighbourhood_hit"].value)
+            values.append(
+                flimboard.separability(features, classes, gap=gap)["neighbourhood_hit"].value
+            )
     assert np.mean(hits[0]) > 0.7
     assert np.mean(hits[4]) < 0.57
 
@@ -97,12 +101,15 @@ def test_intervals_cover_the_true_auc():
         features = np.random.default_rng(seed).normal(size=(60, 60, 1)) + classes[..., None]
         estimate = flimboard.separability(features, classes, seed=seed)["probe_auc"]
         covered.append(estimate.low < 0.7602 < estimate.high)  # Φ(1 / √2)
-    assert 0.85 <= np.mean(covered)
+    assert np.mean(covered) >= 0.85
 
 
 def test_constant_features_give_chance_and_a_clean_split_gives_one():
     classes = (np.arange(30) < 12).astype(int)[None].repeat(30, axis=0)
-    for features, expected in ((np.ones((30, 30, 2)), [0.5, 0, 0.5]), (classes[..., None], [1] * 3)):
+    for features, expected in (
+        (np.ones((30, 30, 2)), [0.5, 0, 0.5]),
+        (classes[..., None], [1] * 3),
+    ):
         found = flimboard.separability(features, classes)
         values = [found[name].value for name in ("neighbourhood_hit", "silhouette", "probe_auc")]
         assert values == pytest.approx(expected)

@@ -8,11 +8,12 @@ from hypothesis import strategies as st
 from scipy.stats import spearmanr
 
 import flimboard
-from analysis.correlation import NO_RELATION, relations, spearman
+from analysis.correlation import relations, spearman
 from analysis.errors import InputError
 from analysis.metrics import detection_metrics
 from analysis.resampling import image_weights, weighted_metrics
 from analysis.survey import read_survey
+from analysis.terms import NO_RELATION
 from tests.helpers import QUICK, blob_image, blob_set, command, save, write
 
 
@@ -56,13 +57,17 @@ def test_spearman_equals_scipys_with_ties_and_gaps(seed):
     assert spearman(x, y) == pytest.approx([spearmanr(x[0], y[0], nan_policy="omit").statistic])
 
 
-@pytest.mark.parametrize(("seeds", "link", "least", "most"), [(1, 0, 0, 0.1), (8, 0, 0, 0.12), (8, 2, 0.9, 1)])
+@pytest.mark.parametrize(
+    ("seeds", "link", "least", "most"), [(1, 0, 0, 0.1), (8, 0, 0, 0.12), (8, 2, 0.9, 1)]
+)
 def test_shared_seeds_and_encoders_do_not_fake_a_relation(seeds, link, least, most):
     rng = np.random.default_rng(0)
 
     def scores():
         shapes = ((seeds, 1, 1), (seeds, 9, 1), (seeds, 9, 3))
-        return sum(scale * rng.normal(size=shape) for scale, shape in zip((1, 1, 0.3), shapes, strict=True))
+        return sum(
+            scale * rng.normal(size=shape) for scale, shape in zip((1, 1, 0.3), shapes, strict=True)
+        )
 
     found = []
     for _ in range(100):
@@ -85,7 +90,10 @@ def test_whole_weights_equal_repeating_the_images(schisto_run):
 
 def test_a_patients_images_are_reweighted_together(run):
     entries = run.manifest.datasets[0].images[:4]
-    entries = [e.model_copy(update={"patient": p}) for e, p in zip(entries, ["a", "a", None, None], strict=True)]
+    entries = [
+        e.model_copy(update={"patient": p})
+        for e, p in zip(entries, ["a", "a", None, None], strict=True)
+    ]
     weights = image_weights(entries, 5, np.random.default_rng(0))[1:]
     assert (weights[:, 0] == weights[:, 1]).all()
     assert (weights[:, 2] != weights[:, 3]).all()
@@ -127,7 +135,9 @@ def test_tables_from_before_more_seeds_are_not_shown(tmp_path):
     run = flimboard.study(data, out=tmp_path / "run", ratios="1:1", layers=1)
     assert flimboard.project_run(run).correlation["rho"].isna().all()
     assert read_survey(run) is not None
-    assert read_survey(flimboard.study(data, out=run.folder, ratios="1:1", layers=1, seeds=2)) is None
+    assert (
+        read_survey(flimboard.study(data, out=run.folder, ratios="1:1", layers=1, seeds=2)) is None
+    )
 
 
 def test_features_line_up_with_the_image(run):
@@ -170,7 +180,8 @@ def test_the_command_writes_each_format_and_overwrites_nothing(run, tmp_path, su
 
 
 @pytest.mark.parametrize(
-    "options", [{"image": "absent.png"}, {"variant": "7:1"}, {"seed": 9}, {"layer": 5}, {"dataset": "x"}]
+    "options",
+    [{"image": "absent.png"}, {"variant": "7:1"}, {"seed": 9}, {"layer": 5}, {"dataset": "x"}],
 )
 def test_a_wrong_choice_is_named(run, options):
     with pytest.raises(InputError, match=str(*options.values())):

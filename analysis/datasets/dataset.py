@@ -11,7 +11,7 @@ from analysis.datasets.appearance import Appearance, appearance_of
 from analysis.datasets.images import read_pixels
 from analysis.datasets.layout import Pair, find_layout
 from analysis.datasets.truth import TRUTH_FORMATS, Truth
-from analysis.errors import InputError
+from analysis.errors import InputError, MissingImagesError
 from analysis.files import digest
 from analysis.settings import DataSettings, Record
 from analysis.tasks import Workers
@@ -102,6 +102,11 @@ class Dataset(Record):
     def load(self, name: str) -> Example:
         """Read one image and its truth, provided that they are as they were first found."""
         entry = self.entry(name)
+        for path in (self.root / name, self.root / entry.truth):
+            if not path.is_file():
+                raise MissingImagesError(
+                    f"{path} is missing. If the data has moved, give flimboard app its new place."
+                )
         if _digest(self.root, entry.name, entry.truth) != entry.digest:
             raise InputError(
                 f"{self.root / name} or its truth has changed since the study read it. "

@@ -1,5 +1,1 @@
-"""Projections of pixel features to the plane."""
-
-from analysis.projection.methods import METHODS, project
-
-__all__ = ["METHODS", "project"]
+"""Projections of pixel features to the plane. `methods.project` is the way in."""

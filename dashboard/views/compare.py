@@ -1,34 +1,135 @@
-"""Compare: ratios side by side, with their curves, projections and saliency maps linked."""
+"""Compare: ratios or layers side by side, with curves, projections and the image linked."""
+
+import uuid
+from dataclasses import replace
 
 import streamlit as st
-from streamlit.delta_generator import DeltaGenerator
 
+from analysis.drilldown.colouring import COLOURINGS
+from analysis.drilldown.result import Result
+from analysis.projection.background import Projector
 from analysis.projection.cache import Projection
-from analysis.results import Result
-from analysis.run import Run, Space
+from analysis.run import Space
 from analysis.summary import count
-from dashboard.choices import choose, choose_dataset
-from dashboard.linked import linked_view
-from dashboard.linked.data import view_data
+from dashboard import address
+from dashboard.choices import ATTACHMENT_HELP, Scope, choose, current_selection
+from dashboard.components import linked_view
+from dashboard.components.linked import Panel, view_data
 from dashboard.text import plain
 
+MOST_PANELS = 15
+_METHODS = {"tsne": "t-SNE", "umap": "UMAP", "pca": "PCA"}
+_ARRANGEMENTS = {"ratios": "Ratios", "layers": "Layers", "both": "Ratios × layers"}
 
-def show(run: Run, bar: DeltaGenerator) -> None:
+
+def show(scope: Scope) -> None:
     """Draw the page."""
-    settings = run.manifest.settings
-    dataset = choose_dataset(bar, run)
-    layer = choose(bar, "Layer", range(1, len(settings.layers) + 1))
-    attachment = choose(bar, "Markers", sorted(settings.attachments, reverse=True))
-    image = run.manifest.shown[dataset]
-    results = [
-        Result(run, Space(dataset, image, variant.name, layer), settings.decoders[0])
-        for variant in settings.columns(attachment)
-    ]
-    with st.spinner("Projecting the pixels"):
-        layouts = [Projection(run, result.space).points() for result in results]
-    linked_view(view_data(results, layouts))
-    scored = results[0].metrics
-    st.caption(
-        f"{plain(run.manifest.dataset(dataset).label)}: scores and curves are over "
-        f"{count(scored['objects'], 'object')} in {count(scored['images'], 'scored image')}."
+    bar, run = scope.bar, scope.run
+    rows = _choose_rows(scope)
+    seed, decoder = scope.seed(), scope.decoder()
+    image = scope.image(seed)
+    spaces = [Space(scope.dataset, image, *cell, seed) for row in rows for cell in row]
+    results = [Result(run, space, decoder) for space in spaces[:MOST_PANELS]]
+    method = choose(
+        bar, "Projection", "method", list(_METHODS), show=_METHODS.__getitem__, width=100
     )
+    colouring = choose(bar, "Colour by", "colour", list(COLOURINGS), show=str.capitalize, width=135)
+    channels = range(max(shape.channels for shape in run.manifest.settings.layers))
+    channel = choose(bar, "Channel", "channel", channels, width=80) if colouring == "channel" else 0
+
+    finals = [Projection(run, result.space, method) for result in results]
+    panels, waiting = _best_ready(results, finals)
+    data = view_data(panels, min(len(rows[0]), 7), colouring, channel)
+    linked_view(data | {"link": _link(results)}, on_link=lambda link: _follow(link, results))
+    _projector().want(st.session_state.setdefault("visitor", uuid.uuid4()), waiting)
+
+    scored = results[0].metrics
+    notes = [
+        f"{plain(scope.label)}: scores and curves are over {count(scored['objects'], 'object')} in "
+        f"{count(scored['images'], 'scored image')}; the other figures are for the image in view."
+    ]
+    if len(spaces) > MOST_PANELS:
+        notes.append(f"These are the first {MOST_PANELS} of {len(spaces)} panels.")
+    if waiting and method == "umap":
+        notes.append("UMAP compiles on its first use, which takes about a minute.")
+    st.caption(" ".join(notes))
+    if waiting:
+        _redraw_when_done(waiting)
+
+
+def _choose_rows(scope: Scope) -> list[list[tuple[str, int]]]:
+    """Offer what to set side by side; return the variant and layer of each panel, by row."""
+    settings = scope.run.manifest.settings
+    layers = range(1, len(settings.layers) + 1)
+    kinds = list(_ARRANGEMENTS) if len(layers) > 1 else ["ratios"]
+    kind = choose(
+        scope.bar, "Side by side", "panels", kinds, show=_ARRANGEMENTS.__getitem__, width=150
+    )
+    if kind == "layers":
+        variant = scope.variant()
+        return [[(variant, layer) for layer in layers]]
+    attachments = sorted(set(settings.attachments), reverse=True)
+    if settings.ratio_mode == "weights":
+        attachments = ["detached"]
+    markers = choose(
+        scope.bar,
+        "Markers",
+        "markers",
+        attachments,
+        show=str.capitalize,
+        width=120,
+        help=ATTACHMENT_HELP,
+    )
+    shown = layers if kind == "both" else [scope.layer()]
+    return [[(variant.name, layer) for variant in settings.columns(markers)] for layer in shown]
+
+
+def _best_ready(
+    results: list[Result], finals: list[Projection]
+) -> tuple[list[Panel], list[Projection]]:
+    """Give each result its final layout, or else its preview; and list what is still to make."""
+    panels, previews_due, finals_due = [], [], []
+    for result, final in zip(results, finals, strict=True):
+        best, layout = final, _projector().get(final)
+        if layout is None:
+            best = replace(final, quality="preview")
+            layout = _projector().get(best)
+            finals_due.append(final)
+            previews_due += [best] * (layout is None)
+        panels.append(Panel(result, best, layout))
+    return panels, previews_due + finals_due
+
+
+def _link(results: list[Result]) -> dict[str, str]:
+    """Return the part of the address that the browser looks after."""
+    named = f"{address.get('variant')}, layer {address.get('layer') or 1}"
+    return {
+        "selection": address.get("selection") if current_selection() else "",
+        "zoom": address.get("zoom"),
+        "marked": named if address.get("marked") and named in (r.name for r in results) else "",
+    }
+
+
+def _follow(link: dict[str, str], results: list[Result]) -> None:
+    """Write the browser's part of the address. A marked panel is the other pages' result too."""
+    parts: dict[str, object] = {
+        "selection": link["selection"],
+        "zoom": link["zoom"],
+        "marked": None,
+    }
+    for space in (result.space for result in results if result.name == link["marked"]):
+        parts |= {"variant": space.variant, "layer": space.layer, "marked": "yes"}
+        if (space.variant, str(space.layer)) != (address.get("variant"), address.get("layer")):
+            parts["threshold"] = None
+    address.update(**parts)
+
+
+@st.cache_resource(show_spinner=False)
+def _projector() -> Projector:
+    return Projector()
+
+
+@st.fragment(run_every=0.3)
+def _redraw_when_done(waiting: list[Projection]) -> None:
+    if any(map(_projector().is_done, waiting)):
+        st.rerun()

@@ -10,10 +10,6 @@ function decode(text, Type = Uint8Array) {
   return new Type(bytes.buffer);
 }
 
-function rgb(hex) {
-  return [1, 3, 5].map((start) => parseInt(hex.slice(start, start + 2), 16));
-}
-
 // For each cell of one grid, the cell of another that its centre lies in.
 function cellMap(from, to) {
   const axis = (count, length) =>
@@ -38,6 +34,13 @@ function resample(values, source, target) {
   const result = new values.constructor(map.length);
   for (let i = 0; i < map.length; i++) result[i] = values[map[i]];
   return result;
+}
+
+// The cells of both selections, on the finer of their grids.
+function union(first, second) {
+  const { grid } = first.grid.stride <= second.grid.stride ? first : second;
+  const [ones, others] = [first, second].map((each) => resample(each.cells, each.grid, grid));
+  return { grid, cells: ones.map((lit, cell) => lit | others[cell]) };
 }
 
 // Which of the points [x0, y0, x1, y1, …] lie inside a polygon of [x, y] corners.

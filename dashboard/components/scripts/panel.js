@@ -28,33 +28,27 @@ class Panel {
       };
       const lasso = (path) => {
         this.projection.trace([]);
-        if (isClick(path)) return view.choose(this.id);
+        if (isClick(path) || !this.points.length) return view.choose(this.id);
         const cells = pointsInPolygon(this.points, path.map(inProjection));
         view.select({ grid: this.data.grid, cells }, down.shiftKey);
       };
-      return view.tool === "Move" ? { move: pan } : { move: this.projection.trace, end: lasso };
+      return view.toolbar.tool === "Move" ? { move: pan } : { move: this.projection.trace, end: lasso };
     });
     canvas.onwheel = (event) => {
-      if (view.tool !== "Move" && !event.ctrlKey && !event.metaKey) return;
+      if (view.toolbar.tool !== "Move" && !event.ctrlKey && !event.metaKey) return;
       event.preventDefault();
       view.zoomBy(Math.exp(-event.deltaY / 300), shareOf(canvas, event));
     };
   }
 
-  show(data, scene) {
+  // Returns whether the panel needs drawing again.
+  show(data) {
+    const before = this.data ?? {};
     this.data = data;
-    this.scene = scene;
-    this.points = decode(data.points, Uint16Array);
-    this.colours = scene.colours(data);
-    const levels = decode(data.saliency);
-    this.map = cellCanvas(data.grid, (rgba, at, cell) => {
-      rgba[at] = rgba[at + 1] = rgba[at + 2] = levels[cell];
-      rgba[at + 3] = 255;
-    });
     this.node.style.setProperty("--fb-colour", data.colour);
     this.heading.replaceChildren();
     element("strong", "", this.heading, data.title);
-    element("span", "", this.heading, data.subtitle);
+    element("span", "", this.heading, data.subtitle).title = "The ratio achieved at this layer";
     this.status.textContent = data.status;
     this.facts.replaceChildren();
     for (const { label, value, help } of data.facts) {
@@ -62,22 +56,26 @@ class Panel {
       element("dt", "", fact, label);
       element("dd", "", fact, value);
     }
-    this.saliency.box.style.aspectRatio = `${scene.width} / ${scene.height}`;
-    this.light();
-  }
-
-  light() {
-    const { selection } = this.view;
-    this.lit = selection && resample(selection.cells, selection.grid, this.data.grid);
+    const drawn = ["points", "colours", "saliency"];
+    if (drawn.every((key) => data[key] === before[key])) return false;
+    this.points = decode(data.points, Uint16Array);
+    this.colours = decode(data.colours);
+    const levels = decode(data.saliency);
+    this.map = cellCanvas(data.grid, (rgba, at, cell) => {
+      rgba[at] = rgba[at + 1] = rgba[at + 2] = levels[cell];
+      rgba[at + 3] = 255;
+    });
+    return true;
   }
 
   drawProjection() {
-    drawDensity(this.projection.canvas, this.points, this.colours, this.view.zoom, this.lit);
+    drawDensity(fit(this.projection.canvas), this.points, this.colours, this.view.zoom, this.lit);
   }
 
   draw() {
+    const { selection, veil, scene } = this.view;
+    this.lit = selection && resample(selection.cells, selection.grid, this.data.grid);
     this.drawProjection();
-    const layers = [this.map, this.view.veil].filter(Boolean);
-    drawPicture(this.saliency.canvas, this.scene, layers, this.data.boxes);
+    drawPicture(this.saliency.canvas, scene, [this.map, veil].filter(Boolean), this.data.boxes);
   }
 }

@@ -5,12 +5,23 @@ function shareOf(canvas, event) {
   return [(event.clientX - frame.left) / frame.width, (event.clientY - frame.top) / frame.height];
 }
 
+let dragging = Promise.resolve();
+
+function dragEnded() {
+  return dragging;
+}
+
 // Calls `start(event)` when a drag begins; it returns {move, end}, each given the path so far.
 function onDrag(canvas, start) {
   canvas.onpointerdown = (down) => {
     if (down.button !== 0) return;
     const { move, end } = start(down);
     const path = [shareOf(canvas, down)];
+    dragging = new Promise((resolve) => {
+      for (const type of ["pointerup", "pointercancel"]) {
+        addEventListener(type, () => setTimeout(resolve), { once: true });
+      }
+    });
     canvas.setPointerCapture(down.pointerId);
     canvas.onpointermove = (event) => {
       path.push(shareOf(canvas, event));

@@ -2,15 +2,8 @@
 
 // Projections arrive as 16-bit coordinates that span this range.
 const SPAN = 65535;
+const LEAST_SPAN = 300;
 const WHOLE_VIEW = { x: -0.04 * SPAN, y: -0.04 * SPAN, span: 1.08 * SPAN };
-
-function element(tag, className, parent, text) {
-  const node = document.createElement(tag);
-  if (className) node.className = className;
-  if (text !== undefined) node.textContent = text;
-  parent?.append(node);
-  return node;
-}
 
 // Gives a canvas one pixel for each pixel of the screen, and returns its context.
 function fit(canvas) {
@@ -24,9 +17,8 @@ function fit(canvas) {
 // Draws each point as a small translucent square. Where points pile up, their colours are
 // averaged and their opacity adds up, so no class hides another by being drawn last.
 // Points that are not `lit` fade to grey.
-function drawDensity(canvas, points, colours, view, lit) {
-  const context = fit(canvas);
-  const side = canvas.width;
+function drawDensity(context, points, colours, view, lit) {
+  const side = context.canvas.width;
   const scale = side / view.span;
   const count = points.length / 2;
   const size = Math.round(Math.min(Math.max((0.8 * scale * SPAN) / Math.sqrt(count), 1), side / 70));

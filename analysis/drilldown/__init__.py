@@ -1,0 +1,1 @@
+"""From a score down to the boxes, pixels and kernels behind it."""

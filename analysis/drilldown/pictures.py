@@ -1,0 +1,88 @@
+"""Small 8-bit RGB pictures of boxes, markers, selections, activations and kernels."""
+
+from collections.abc import Iterable, Sequence
+
+import cv2
+import numpy as np
+
+from analysis import palette
+from flimcore import Array
+from flimcore.markers import Markers
+
+
+def levels(values: Array) -> Array:
+    """Stretch non-negative values over uint8, from 0 to their largest."""
+    return np.rint(values * (255 / (values.max() or 1))).astype(np.uint8)
+
+
+def heat(values: Array) -> Array:
+    """Colour a non-negative 2-D map with viridis, from 0 to its largest value."""
+    return cv2.applyColorMap(levels(values), cv2.COLORMAP_VIRIDIS)[..., ::-1]
+
+
+def shrunk(picture: Array, side: int) -> Array:
+    """Return a picture no longer than ``side``."""
+    scale = min(side / max(picture.shape[:2]), 1)
+    size = [max(round(length * scale), 1) for length in picture.shape[1::-1]]
+    return cv2.resize(np.ascontiguousarray(picture), size, interpolation=cv2.INTER_AREA)
+
+
+def crop(picture: Array, centre: Array, width: float, side: int) -> Array:
+    """Return the square of ``width`` pixels around an ``(x, y)``, drawn ``side`` pixels wide."""
+    step = width / side
+    corner = centre - width / 2 + step / 2 - 0.5
+    sampling = cv2.INTER_NEAREST if step < 0.25 else cv2.INTER_LINEAR
+    return cv2.warpAffine(
+        picture,
+        np.column_stack([step * np.eye(2), corner]),
+        (side, side),
+        flags=sampling | cv2.WARP_INVERSE_MAP,
+        borderValue=(40, 40, 40),
+    )
+
+
+def box_in_context(
+    picture: Array, box: Sequence[float], colour: str, truth: Iterable[Array], side: int = 200
+) -> Array:
+    """Return a box with its surroundings, outlined in a colour, and true boxes in white."""
+    low, high = np.reshape(box, (2, 2))
+    centre = (low + high) / 2
+    width = min(max(1.8 * (high - low).max(), 48), 1.04 * max(picture.shape[:2]))
+    tile = crop(picture, centre, width, side)
+    outlines = [*((true, "#ffffff", 2) for true in truth), (np.array(box), colour, 3)]
+    for outline, shade, thickness in outlines:
+        corners = np.rint((outline.reshape(2, 2) - centre) * side / width + side / 2).astype(int)
+        cv2.rectangle(tile, corners[0].tolist(), corners[1].tolist(), palette.rgb(shade), thickness)
+    return tile
+
+
+def lit(picture: Array, mask: Array) -> Array:
+    """Darken all of a picture but a mask."""
+    return np.where(mask[..., None], picture, picture // 4)
+
+
+def with_markers(picture: Array, disks: Markers, scribbles: Markers) -> Array:
+    """Paint scribbles translucent and disks solid, rimmed in white: object red, background blue."""
+    colours = np.array([palette.rgb(palette.BACKGROUND_COLOUR), palette.rgb(palette.OBJECT_COLOUR)])
+    painted = picture.copy()
+    cells = (scribbles.rows, scribbles.columns)
+    painted[cells] = 0.35 * painted[cells] + 0.65 * colours[scribbles.is_object.astype(int)]
+    rims = np.zeros(picture.shape[:2], np.uint8)
+    rims[disks.rows, disks.columns] = 1
+    painted[cv2.dilate(rims, np.ones((3, 3), np.uint8)) > 0] = 255
+    painted[disks.rows, disks.columns] = colours[disks.is_object.astype(int)]
+    return painted
+
+
+def kernel_picture(kernel: Array) -> Array:
+    """Lay a kernel's channels out as tiles: orange for positive weights, purple for negative."""
+    size, _, channels = kernel.shape
+    columns = channels if channels <= 4 else int(np.ceil(np.sqrt(3 * channels)))
+    rows = -(-channels // columns)
+    tiles = np.full((rows * columns, size + 1, size + 1), np.nan)
+    tiles[:channels, :size, :size] = kernel.transpose(2, 0, 1) / (np.abs(kernel).max() or 1)
+    sheet = tiles.reshape(rows, columns, size + 1, size + 1).transpose(0, 2, 1, 3)
+    sheet = sheet.reshape(rows * (size + 1), -1)[:-1, :-1]
+    stops = np.array([palette.rgb(colour) for colour in palette.DIVERGING])
+    shades = np.dstack([np.interp(sheet, [-1, 0, 1], channel) for channel in stops.T])
+    return np.nan_to_num(shades, nan=128).astype(np.uint8)

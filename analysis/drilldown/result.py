@@ -1,0 +1,123 @@
+"""One result of a run, looked at closely: its curves, and what it makes of one image."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from analysis.metrics import confidence_curve, iou_curve
+from analysis.run import Run, Space
+from analysis.scoring import BOX_COLUMNS, where
+from flimcore import Array
+from flimcore.boxes import box_iou, detect
+from flimcore.layers import Layer
+
+HIT, FALSE_ALARM, MISS = "hit", "false alarm", "miss"
+
+
+@dataclass(frozen=True, eq=False)
+class Result:
+    """A layer of one encoder under one decoder, with the image of ``space`` in view."""
+
+    run: Run
+    space: Space
+    decoder: str
+
+    @property
+    def name(self) -> str:
+        """The encoder and layer, in words."""
+        return f"{self.space.variant}, layer {self.space.layer}"
+
+    @property
+    def key(self) -> dict[str, Any]:
+        """The values of the key columns."""
+        names = ("dataset", "seed", "variant", "layer")
+        return {name: getattr(self.space, name) for name in names} | {"decoder": self.decoder}
+
+    @cached_property
+    def metrics(self) -> dict[Any, Any]:
+        """The result's row of ``metrics.csv``, with None where a cell is empty."""
+        (row,) = where(self.run.metrics, **self.key).to_dict("records")
+        return {name: None if pd.isna(value) else value for name, value in row.items()}
+
+    @property
+    def detections(self) -> pd.DataFrame:
+        """The boxes found in all scored images."""
+        return self.run.detections(**self.key)
+
+    def confidence_curve(self) -> pd.DataFrame:
+        """Return precision and recall at IoU 0.5, as the confidence threshold falls."""
+        return confidence_curve(self.detections, self.metrics["objects"])
+
+    def iou_curve(self) -> pd.DataFrame:
+        """Return precision, recall and F2 against the IoU threshold."""
+        return iou_curve(self.detections, self.metrics["objects"])
+
+    def threshold_for(self, boxes: int) -> float:
+        """Return the confidence threshold that keeps so many of the surest boxes."""
+        scores = self.detections["score"].nlargest(boxes)
+        return float(scores.min()) if len(scores) else np.inf
+
+    def outcomes(self, threshold: float = 0, image: str | None = None) -> pd.DataFrame:
+        """Return the hits, false alarms and misses at IoU 0.5, in one image or all scored ones.
+
+        Boxes under the confidence ``threshold`` do not count. A row's box is the detected one,
+        or for a miss the true one; ``object`` numbers the true box, and ``iou`` is the best
+        overlap with a box of the other kind.
+        """
+        manifest, space = self.run.manifest, self.space
+        names = [image] if image else manifest.trial(space.dataset, space.seed).split.scored
+        entries = manifest.dataset(space.dataset).entries
+        table = self.detections
+        sure = table[table["score"] >= threshold]
+        rows_of: dict[Any, Any] = sure.groupby("image").indices
+        boxes, scores, matches = (sure[c].to_numpy() for c in (BOX_COLUMNS, "score", "match_50"))
+        rows = []
+        for name in names:
+            own, truth = rows_of.get(name, np.empty(0, int)), entries[name].box_array
+            overlaps = box_iou(boxes[own], truth)
+            for index, overlap in zip(own, overlaps, strict=True):
+                match = matches[index]
+                kind, iou = (
+                    (HIT, overlap[match]) if match >= 0 else (FALSE_ALARM, overlap.max(initial=0))
+                )
+                rows.append((kind, name, match, scores[index], iou, *boxes[index]))
+            for match in np.setdiff1d(np.arange(len(truth)), matches[own]):
+                iou = overlaps[:, match].max(initial=0)
+                rows.append((MISS, name, match, np.nan, iou, *truth[match]))
+        return pd.DataFrame(rows, columns=["kind", "image", "object", "score", "iou", *BOX_COLUMNS])
+
+    @cached_property
+    def layers(self) -> list[Layer]:
+        """The image's layers, up to the result's own."""
+        space = self.space
+        return self.run.layers(space.dataset, space.image, space.variant, space.seed)[: space.layer]
+
+    @property
+    def picture(self) -> Array:
+        """The image, as 8-bit RGB."""
+        return self.run.picture(self.space.dataset, self.space.image)
+
+    @property
+    def classes(self) -> Array:
+        """The image's class map."""
+        return self.run.classes(self.space.dataset, self.space.image)
+
+    @cached_property
+    def saliency(self) -> Array:
+        """The image's saliency map, on the layer's grid."""
+        encoder = self.run.encoder(self.space.dataset, self.space.variant, self.space.seed)
+        return encoder.decode(self.layers, self.decoder)
+
+    @property
+    def found(self) -> Array:
+        """The image's pixels that lie behind a detected box."""
+        floor = self.run.manifest.trial(self.space.dataset, self.space.seed).split.box_floor
+        return detect(self.saliency, self.layers[-1].grid, self.picture.shape, floor).mask
+
+    def at_cells(self, values: Array) -> Array:
+        """Return what an image-sized map holds at the centre of each of the layer's cells."""
+        layer = self.layers[-1]
+        return layer.grid.sample(values, layer.features.shape)

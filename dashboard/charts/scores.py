@@ -1,0 +1,135 @@
+"""Scores over ratios and layers."""
+
+from collections.abc import Hashable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from analysis import palette
+from analysis.summary import best_layers, detaching_gains, over_seeds
+from analysis.terms import TERMS
+from analysis.variants import Variant, format_ratio, tidy_ratios
+from dashboard.charts import Figure, figure, label
+
+_SYMBOLS = ("circle", "square", "diamond", "triangle-up", "cross", "x")
+_DASHES = ("solid", "dash", "dot", "dashdot", "longdash", "longdashdot")
+
+
+def score_map(metrics: pd.DataFrame, variants: Sequence[Variant], metric: str, name: str) -> Figure:
+    """Draw a metric by ratio and layer. A cell gives its variant and layer when clicked."""
+    means = over_seeds(metrics, metric)
+    columns = {variant.name: variant.ratio or variant.name for variant in variants}
+    table = means[means["variant"].isin(list(columns))]
+    rows = table.to_dict("records")
+    cells = pd.DataFrame(
+        {
+            "layer": table["layer"],
+            "column": table["variant"].map(columns),
+            "value": table[metric],
+            "text": [f"<b>{_score(row, metric)}</b><br>{_achieved(row)}" for row in rows],
+            "answer": [[row["variant"], row["layer"]] for row in rows],
+        }
+    )
+    colours = palette.SEQUENTIAL[::-1] if metric == "mae" else palette.SEQUENTIAL
+    hover = "%{customdata[0]}, layer %{customdata[1]}<br>%{text}<extra></extra>"
+    return _heat_map(
+        f"{name}: {TERMS[metric].name}".removeprefix(": "),
+        table[["dataset", "variant", "layer", "achieved_ratio", metric, "sd", "seeds", "objects"]],
+        cells,
+        colours,
+        (0, means[metric].max() or 1),
+        hovertemplate=hover,
+    )
+
+
+def detaching_map(metrics: pd.DataFrame, metric: str) -> Figure | None:
+    """Draw what detaching adds to a metric, if the run has both attachments."""
+    gains = detaching_gains(metrics, metric)
+    if gains.empty:
+        return None
+    texts = [_score(row, "gain", "+") for row in gains.to_dict("records")]
+    cells = gains.assign(column=gains["ratio"], value=gains["gain"], text=texts, answer=None)
+    reach = max(gains["gain"].abs().max(), 0.1)
+    title = f"Detached minus attached: {TERMS[metric].name}"
+    return _heat_map(title, gains, cells, palette.DIVERGING, (-reach, reach), hoverinfo="skip")
+
+
+def trend_chart(studies: Mapping[str, pd.DataFrame], metric: str) -> Figure:
+    """Draw each study's best score for each ratio, with its deviation over seeds."""
+    tables, traces = [], []
+    for place, (title, metrics) in enumerate(studies.items()):
+        best = best_layers(metrics.dropna(subset="ratio"), metric)
+        tables.append(
+            best[["dataset", "ratio", "variant", "layer", metric, "sd"]].assign(run=title)
+        )
+        traces.append(
+            {
+                "x": best["ratio"],
+                "y": best[metric],
+                "name": label(title),
+                "error_y": {
+                    "array": best["sd"].fillna(0),
+                    "color": palette.UNKNOWN_COLOUR,
+                    "width": 0,
+                },
+                "mode": "lines+markers",
+                "line": {"color": palette.UNKNOWN_COLOUR, "width": 1.5, "dash": _DASHES[place % 6]},
+                "marker": {
+                    "color": [palette.ratio_colour(ratio) for ratio in best["ratio"]],
+                    "symbol": _SYMBOLS[place % 6],
+                    "size": 11,
+                },
+                "text": best["variant"] + ", layer " + best["layer"].astype(str),
+                "hovertemplate": "%{text}: %{y:.3f}<extra></extra>",
+                "cliponaxis": False,
+            }
+        )
+    table = pd.concat(tables)
+    x = {
+        "title": "Object:background",
+        "type": "category",
+        "categoryarray": tidy_ratios(table["ratio"].tolist()),
+    }
+    y = {"title": TERMS[metric].name, "rangemode": "tozero"}
+    return figure("Each ratio at its best layer", table, traces, x, y, showlegend=len(traces) > 1)
+
+
+def _heat_map(
+    title: str,
+    table: pd.DataFrame,
+    cells: pd.DataFrame,
+    colours: Sequence[str],
+    span: tuple[float, float],
+    **options: Any,
+) -> Figure:
+    def grid(name: str) -> pd.DataFrame:
+        return cells.pivot(index="layer", columns="column", values=name)[cells["column"].unique()]
+
+    trace = {
+        "type": "heatmap",
+        "x": list(grid("value").columns),
+        "y": [f"Layer {layer}" for layer in grid("value").index],
+        "z": grid("value").to_numpy(),
+        "text": grid("text").to_numpy(),
+        "customdata": grid("answer").to_numpy(),
+        "texttemplate": "%{text}",
+        "textfont": {"size": 12, "color": "#10201e"},
+        "colorscale": list(zip(np.linspace(0, 1, len(colours)).tolist(), colours, strict=True)),
+        "zmin": span[0],
+        "zmax": span[1],
+        "showscale": False,
+        "xgap": 3,
+        "ygap": 3,
+    }
+    axis = {"type": "category", "showgrid": False, "showline": False, "ticks": ""}
+    x, y = axis | {"title": "Object:background"}, axis | {"autorange": "reversed"}
+    return figure(title, table, [trace | options], x, y)
+
+
+def _score(row: Mapping[Hashable, Any], name: str, sign: str = "") -> str:
+    return f"{row[name]:{sign}z.2f}" + ("" if pd.isna(row["sd"]) else f" ± {row['sd']:.2f}")
+
+
+def _achieved(row: Mapping[Hashable, Any]) -> str:
+    return "" if pd.isna(row["achieved_ratio"]) else f"at {format_ratio(row['achieved_ratio'])}"

@@ -1,0 +1,158 @@
+"""Packing results for the linked view. Arrays travel as base64."""
+
+import base64
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from analysis import palette
+from analysis.drilldown import pictures
+from analysis.drilldown.colouring import COLOURINGS
+from analysis.drilldown.result import MISS, Result
+from analysis.files import digest
+from analysis.projection.cache import Layout, Projection
+from analysis.run import Run, Space
+from analysis.scoring import BOX_COLUMNS
+from analysis.terms import TERMS
+from analysis.variants import format_ratio
+from dashboard.charts import Figure
+from dashboard.charts.curves import confidence_chart, iou_chart
+from dashboard.components import png
+from flimcore import Array
+from flimcore.layers import Grid
+
+_SPAN = np.iinfo(np.uint16).max
+_LONGEST_SIDE = 1024
+# In columns: the score, separability, and the projection's quality.
+_FACTS = (
+    *("f2_50", "feature_neighbourhood_hit", "trustworthiness"),
+    *("ap_50", "projection_neighbourhood_hit", "neighbour_recall"),
+)
+
+
+@dataclass(frozen=True)
+class Panel:
+    """A result, and the best layout of its pixels that is ready, if any is."""
+
+    result: Result
+    projection: Projection
+    layout: Layout | None
+
+
+def view_data(
+    panels: Sequence[Panel], columns: int, colouring: str, channel: int
+) -> dict[str, Any]:
+    """Return all that the view needs to show results on one image."""
+    first = panels[0].result
+    spaces = tuple(panel.result.space for panel in panels)
+    several_layers = len({space.layer for space in spaces}) > 1
+    packed = [
+        _panel(first.run, space, first.decoder, colouring, channel) | _layout(panel, several_layers)
+        for space, panel in zip(spaces, panels, strict=True)
+    ]
+    keys = (("dot", packed[0]["legend"]), ("box", palette.OUTCOME_COLOURS))
+    return {
+        "scene": _scene(first.run, first.space.dataset, first.space.image),
+        "charts": _charts(first.run, spaces, first.decoder),
+        "panels": packed,
+        "columns": columns,
+        "legend": [
+            {"label": label, "colour": colour, "shape": shape}
+            for shape, colours in keys
+            for label, colour in colours.items()
+        ],
+    }
+
+
+@lru_cache(16)
+def _charts(run: Run, spaces: tuple[Space, ...], decoder: str) -> list[Figure]:
+    results = [Result(run, space, decoder) for space in spaces]
+    return [confidence_chart(results), iou_chart(results)]
+
+
+@lru_cache(8)
+def _scene(run: Run, dataset: str, image: str) -> dict[str, Any]:
+    entry = run.manifest.dataset(dataset).entry(image)
+    step = -(-max(entry.height, entry.width) // _LONGEST_SIDE)
+    picture, classes = (each(dataset, image)[::step, ::step] for each in (run.picture, run.classes))
+    return {
+        "id": digest(entry, picture.tobytes()),
+        "caption": image,
+        "width": entry.width,
+        "height": entry.height,
+        "grid": _grid(Grid(step), picture.shape),
+        "picture": png(picture),
+        "classes": _pack(classes, "i1"),
+        "boxes": [{"box": box, "colour": "#ffffff", "dashed": True} for box in entry.boxes],
+    }
+
+
+@lru_cache(64)
+def _panel(run: Run, space: Space, decoder: str, colouring: str, channel: int) -> dict[str, Any]:
+    """Pack what does not depend on the layout."""
+    result = Result(run, space, decoder)
+    layer, colours = result.layers[-1], COLOURINGS[colouring](result, channel)
+    return {
+        "id": result.name,
+        "title": space.variant,
+        "colour": palette.ratio_colour(result.metrics["ratio"]),
+        "grid": _grid(layer.grid, layer.features.shape),
+        "colours": _pack(colours.colours, "u1"),
+        "legend": colours.legend,
+        "saliency": _pack(pictures.levels(result.saliency), "u1"),
+        "boxes": [
+            {
+                "box": [float(case[side]) for side in BOX_COLUMNS],
+                "colour": palette.OUTCOME_COLOURS[case["kind"]],
+                "dashed": case["kind"] == MISS,
+            }
+            for case in result.outcomes(image=space.image).to_dict("records")
+        ],
+    }
+
+
+def _layout(panel: Panel, several_layers: bool) -> dict[str, Any]:
+    result, layout = panel.result, panel.layout
+    achieved = result.metrics["achieved_ratio"]
+    notes = [f"layer {result.space.layer}"] * several_layers
+    notes += [f"{'at' if several_layers else 'achieved'} {format_ratio(achieved)}"] if achieved else []
+    values = result.metrics | (layout.measures if layout else {})
+    status = (
+        "projecting…"
+        if layout is None
+        else ""
+        if panel.projection.quality == "final"
+        else "preview"
+    )
+    return {
+        "subtitle": ", ".join(notes),
+        "status": status,
+        "facts": [_fact(name, values) for name in _FACTS],
+        "points": "" if layout is None else _pack(_in_square(layout.points), "<u2"),
+    }
+
+
+def _fact(name: str, values: dict[str, Any]) -> dict[str, str]:
+    term, value = TERMS[name], values.get(name, np.nan)
+    known = not np.isnan(value)
+    hint = f"{term.name}. {term.help}"
+    if known and f"{name}_low" in values:
+        hint += f" 95% interval: {values[f'{name}_low']:.2f} to {values[f'{name}_high']:.2f}."
+    digits = 3 if name == "trustworthiness" else 2
+    return {"label": term.short, "value": f"{value:.{digits}f}" if known else "–", "help": hint}
+
+
+def _in_square(points: Array) -> Array:
+    centred = points - (points.min(axis=0) + points.max(axis=0)) / 2
+    return np.rint(_SPAN * (0.5 + centred / (np.ptp(centred) or 1))).clip(0, _SPAN)
+
+
+def _grid(grid: Grid, shape: tuple[int, ...]) -> dict[str, float]:
+    return {"rows": shape[0], "columns": shape[1], "stride": grid.stride, "offset": grid.offset}
+
+
+def _pack(values: Array, dtype: str) -> str:
+    return base64.b64encode(values.astype(dtype).tobytes()).decode()

@@ -1,0 +1,100 @@
+"""Overview: the run's answer, and every ratio and layer at a glance."""
+
+import pandas as pd
+import streamlit as st
+
+from analysis.errors import InputError
+from analysis.findings import answer
+from analysis.run import Run, find_runs
+from analysis.scoring import where
+from analysis.summary import describe_dataset, shortfalls
+from analysis.terms import METRICS
+from dashboard import address
+from dashboard.charts.scores import detaching_map, score_map, trend_chart
+from dashboard.choices import OF_THE_IMAGE, Scope, choose_term, load_run, open_compare, runs_folder
+from dashboard.components import chart
+from dashboard.text import plain
+
+
+def show(scope: Scope) -> None:
+    """Draw the page."""
+    decoder = scope.decoder()
+    own = _metrics(scope.run, scope.dataset, decoder)
+    metric = choose_term(
+        scope.bar, "Metric", "metric", [m for m in METRICS if own[m].notna().any()], 200
+    )
+    studies = {_title(scope.run, scope.dataset): (scope.run, scope.dataset)}
+    studies |= _choose_others(scope, decoder, metric)
+    tables = {title: _metrics(run, dataset, decoder) for title, (run, dataset) in studies.items()}
+
+    st.subheader(plain(f"On {scope.label}, {answer(own, metric)}"), anchor=False)
+    st.caption(
+        "The best is picked on the scored images, which flatters it. Under each score stands the "
+        "ratio achieved at that layer. Click a cell to see its pixels."
+    )
+    for place, (title, (run, dataset)) in enumerate(studies.items()):
+        if len(studies) > 1:
+            st.write(f"**{plain(title)}:** {plain(answer(tables[title], metric))}")
+        _score_maps(run, dataset, tables[title], metric, place)
+    left, right = st.columns(2, gap="medium")
+    with left:
+        chart(trend_chart(tables, metric), "trend", height=300)
+    with right:
+        if figure := detaching_map(own, metric):
+            chart(figure, "detaching", height=300)
+    for sentence in shortfalls(scope.run, scope.dataset):
+        st.caption(plain(sentence))
+    with st.expander("What was studied"):
+        manifest = scope.run.manifest
+        for topic, text in describe_dataset(manifest, manifest.dataset(scope.dataset)).items():
+            st.write(f"**{topic}:** {plain(text)}")
+
+
+def _score_maps(run: Run, dataset: str, table: pd.DataFrame, metric: str, place: int) -> None:
+    """Draw a heat map for each attachment; a click on a cell opens Compare."""
+    settings = run.manifest.settings
+    halves = {tuple(settings.columns(name)): name for name in ("attached", "detached")}
+    for column, (variants, name) in zip(
+        st.columns(len(halves), gap="medium"), halves.items(), strict=True
+    ):
+        figure = score_map(table, variants, metric, name.capitalize() if len(halves) > 1 else "")
+        with column:
+            cell = chart(figure, f"{name}{place}", height=70 + 58 * len(settings.layers))
+        if cell:
+            image = dict.fromkeys(("image", *OF_THE_IMAGE) if place else ())
+            study = {"run": run.folder.resolve().name, "dataset": dataset, "threshold": None}
+            open_compare(run, cell[0], cell[1], **study, **image)
+
+
+def _choose_others(scope: Scope, decoder: str, metric: str) -> dict[str, tuple[Run, str]]:
+    """Offer the other runs and data sets that have this decoder and metric."""
+    others = {}
+    for folder in find_runs(runs_folder()):
+        try:
+            run = load_run(folder)
+        except InputError:
+            continue  # A damaged run says so when it is chosen.
+        for dataset in run.manifest.datasets:
+            if _metrics(run, dataset.name, decoder)[metric].notna().any():
+                others[_title(run, dataset.name)] = (run, dataset.name)
+    others.pop(_title(scope.run, scope.dataset), None)
+    chosen = [title for title in address.get("beside").split("\n") if title in others]
+    if others:
+        st.session_state["beside"] = chosen
+        scope.bar.multiselect(
+            "Compare with",
+            list(others),
+            key="beside",
+            placeholder="Other runs and data sets",
+            on_change=lambda: address.update(beside="\n".join(st.session_state["beside"])),
+            width=520,
+        )
+    return {title: others[title] for title in chosen}
+
+
+def _title(run: Run, dataset: str) -> str:
+    return f"{run.manifest.dataset(dataset).label} in {run.folder.resolve().name}"
+
+
+def _metrics(run: Run, dataset: str, decoder: str) -> pd.DataFrame:
+    return where(run.metrics, dataset=dataset, decoder=decoder)
