@@ -155,9 +155,8 @@ class Job:
                 plan_study(data, load_settings(None, request.settings), workers), self.out, workers
             )
         if request.survey:
-            from analysis.survey import (
-                survey_run,
-            )  # A study alone should not wait for its libraries.
+            # A study alone should not wait for these libraries.
+            from analysis.survey import survey_run
 
             survey_run(open_run(self.out), workers)
 

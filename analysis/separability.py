@@ -55,14 +55,21 @@ def separability(
     blocks = np.unique(cells // (2 * gap + 1), axis=0, return_inverse=True)[1].ravel()
     draws = rng.exponential(size=(_REPLICATES, blocks.max() + 1))[:, blocks]
     weights = np.vstack([np.ones(len(cells)), draws])
+    for own in (is_object, ~is_object):
+        weights[:, own] /= weights[:, own].mean(axis=1, keepdims=True)
     voters = balanced_voters(apart, is_object, rng)
-    by_cell = {
-        "neighbourhood_hit": neighbourhood_hits(distances, is_object, voters),
-        "silhouette": silhouettes(distances, is_object, apart),
-        "probe_auc": probe_placements(points, is_object, apart, _strips(cells, is_object)),
+    hits = neighbourhood_hits(distances, is_object, voters, weights)
+    placements = probe_placements(points, is_object, apart, _strips(cells, is_object))
+    auc = _balanced_mean(np.broadcast_to(placements, weights.shape), is_object, weights)
+    replicates = {
+        "neighbourhood_hit": _balanced_mean(hits, is_object, weights),
+        "silhouette": _balanced_mean(
+            silhouettes(distances, is_object, apart, weights), is_object, weights
+        ),
+        "fisher_ratio": fisher_ratios(points, is_object, weights),
+        # Each class's mean placement is the whole AUC, so their errors add up (DeLong, 1988).
+        "probe_auc": np.clip(2 * auc - auc[0], 0, 1),
     }
-    replicates = {name: _balanced_mean(v, is_object, weights) for name, v in by_cell.items()}
-    replicates["fisher_ratio"] = fisher_ratios(points, is_object, weights)
     return {name: _estimate(replicates[name]) for name in MEASURES}
 
 
@@ -75,28 +82,33 @@ def balanced_voters(allowed: Array, is_object: Array, rng: np.random.Generator) 
     return (parts[0] & (turned[0] < fewest)) | (parts[1] & (turned[1] < fewest))
 
 
-def neighbourhood_hits(distances: Array, is_object: Array, voters: Array) -> Array:
-    """Return the share of each cell's nearest voters that have its class.
+def neighbourhood_hits(distances: Array, is_object: Array, voters: Array, weights: Array) -> Array:
+    """Return the share of each cell's nearest voters that have its class, by row of weights.
 
     Voters at the distance of the last neighbour share its vote, so ties favour no class.
     """
     distances = np.where(voters, distances, np.inf)
     neighbours = np.minimum(voters.sum(axis=1) // 2, HIT_NEIGHBOURS)
     reach = np.sort(distances, axis=1)[np.arange(len(distances)), np.maximum(neighbours - 1, 0)]
-    same = is_object[:, None] == is_object
     nearer, level = distances < reach[:, None], distances == reach[:, None]
-    shared = (neighbours - nearer.sum(axis=1)) * (level & same).sum(axis=1) / level.sum(axis=1)
-    return _divide((nearer & same).sum(axis=1) + shared, neighbours)
+    votes = nearer + level * ((neighbours - nearer.sum(axis=1)) / level.sum(axis=1))[:, None]
+    own, other = _class_sums(votes, is_object, weights)
+    return _divide(own, own + other)
 
 
-def silhouettes(distances: Array, is_object: Array, allowed: Array) -> Array:
-    """Return each cell's silhouette (Rousseeuw, 1987) among the cells allowed in its row."""
-    same = is_object[:, None] == is_object
-    own, other = (
-        _divide((distances * part).sum(axis=1), part.sum(axis=1))
-        for part in (allowed & same, allowed & ~same)
+def silhouettes(distances: Array, is_object: Array, allowed: Array, weights: Array) -> Array:
+    """Return each cell's silhouette (Rousseeuw, 1987) among allowed cells, by row of weights."""
+    totals, counts = (
+        _class_sums(each, is_object, weights) for each in (distances * allowed, allowed)
     )
+    own, other = map(_divide, totals, counts)
     return (other - own) / np.maximum(np.maximum(own, other), np.finfo(float).tiny)
+
+
+def _class_sums(pairs: Array, is_object: Array, weights: Array) -> tuple[Array, Array]:
+    """Return each cell's weighted sum over partners of its own class, and of the other."""
+    objects, background = (weights[:, own] @ pairs[:, own].T for own in (is_object, ~is_object))
+    return np.where(is_object, objects, background), np.where(is_object, background, objects)
 
 
 def fisher_ratios(points: Array, is_object: Array, weights: Array) -> Array:
@@ -147,9 +159,9 @@ def _strips(cells: Array, is_object: Array) -> Array:
 
 
 def _balanced_mean(values: Array, is_object: Array, weights: Array) -> Array:
-    known = ~np.isnan(values)
+    known = ~np.isnan(values[0])
     means = [
-        _divide(weights[:, own] @ values[own], weights[:, own].sum(axis=1))
+        _divide((weights * values)[:, own].sum(axis=1), weights[:, own].sum(axis=1))
         for own in (known & is_object, known & ~is_object)
     ]
     return (means[0] + means[1]) / 2

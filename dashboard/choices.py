@@ -162,7 +162,7 @@ def current_selection() -> Selection | None:
     return Selection.from_text(address.get("selection"))
 
 
-def open_compare(run: Run, variant: str, layer: int, **more: object) -> None:
+def open_compare(run: Run, variant: str, layer: int, /, **more: object) -> None:
     """Open Compare on the ratios of a result's layer and attachment, with its panel marked."""
     (chosen,) = [each for each in run.manifest.settings.variants if each.name == variant]
     markers = "attached" if chosen.detached is False and chosen.ratio != BALANCED else None

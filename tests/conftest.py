@@ -34,7 +34,9 @@ def schisto_run(real_data, tmp_path_factory):
 @pytest.fixture(scope="session")
 def planes_run(real_data, schisto_run):
     settings = {"ratios": "10:1,1:1", "layers": 2, "seeds": 2}
-    return flimboard.study(real_data / "planes", out=schisto_run.folder.parent / "planes", **settings)
+    return flimboard.study(
+        real_data / "planes", out=schisto_run.folder.parent / "planes", **settings
+    )
 
 
 @pytest.fixture(scope="session")
@@ -57,7 +59,7 @@ def browser():
 def page(browser):
     """A new visitor, whose page must raise no error and ask nothing of another host."""
     context = browser.new_context(viewport={"width": 1280, "height": 1100})
-    context.set_default_timeout(90_000)
+    context.set_default_timeout(60_000)
     page, faults = context.new_page(), []
     page.on("pageerror", faults.append)
     local = ("http://localhost:", "data:", "blob:")

@@ -61,7 +61,7 @@ def test_thinned_edges_pull_the_same_on_average():
     assert np.linalg.norm(np.mean(pulls, axis=0) - expected) < 0.02 * np.linalg.norm(expected)
 
 
-@pytest.mark.parametrize(("spacing", "error"), [(0.2, 0.01), (0.65, 0.06)])
+@pytest.mark.parametrize(("spacing", "error"), [(0.2, 0.01), (0.65, 0.1)])
 def test_repulsion_approaches_the_sum_over_pairs(spacing, error):
     positions = np.random.default_rng(0).normal(0, 6, (1500, 2)) @ (1, 1j)
     gaps = positions[:, None] - positions

@@ -15,6 +15,7 @@ from flimcore.kernels import kernel_angles
 
 CHANCE = {"neighbourhood_hit": 0.5, "silhouette": 0, "fisher_ratio": 0, "probe_auc": 0.5}
 OTHERS = ~np.eye(80, dtype=bool)
+ONES = np.ones((1, 80))
 SEEDS = st.integers(0, 999)
 
 
@@ -27,14 +28,14 @@ def cloud(seed):
 def test_neighbourhood_hit_equals_scikit_learns_neighbours(seed):
     points, is_object = cloud(seed)
     near = NearestNeighbors(n_neighbors=10).fit(points).kneighbors(return_distance=False)
-    hits = measures.neighbourhood_hits(cdist(points, points), is_object, OTHERS)
+    hits = measures.neighbourhood_hits(cdist(points, points), is_object, OTHERS, ONES)[0]
     np.testing.assert_allclose(hits, (is_object[near] == is_object[:, None]).mean(axis=1))
 
 
 @given(SEEDS)
 def test_silhouette_equals_scikit_learns(seed):
     points, is_object = cloud(seed)
-    ours = measures.silhouettes(cdist(points, points), is_object, OTHERS)
+    ours = measures.silhouettes(cdist(points, points), is_object, OTHERS, ONES)[0]
     np.testing.assert_allclose(ours, metrics.silhouette_samples(points, is_object))
 
 
@@ -42,7 +43,7 @@ def test_silhouette_equals_scikit_learns(seed):
 def test_fisher_ratio_equals_scikit_learns_variance_ratio(seed):
     points, is_object = cloud(seed)
     expected = 2 * metrics.calinski_harabasz_score(points, is_object) / (80 - 2)
-    assert measures.fisher_ratios(points, is_object, np.ones((1, 80))) == pytest.approx([expected])
+    assert measures.fisher_ratios(points, is_object, ONES) == pytest.approx([expected])
 
 
 @given(SEEDS)
@@ -94,14 +95,15 @@ def test_near_copies_do_not_make_a_meaningless_object_look_easy():
     assert np.mean(hits[4]) < 0.57
 
 
-def test_intervals_cover_the_true_auc():
+def test_intervals_cover_the_true_values():
     classes = (np.arange(60) < 25).astype(int)[None].repeat(60, axis=0)
-    covered = []
-    for seed in range(40):
-        features = np.random.default_rng(seed).normal(size=(60, 60, 1)) + classes[..., None]
-        estimate = flimboard.separability(features, classes, seed=seed)["probe_auc"]
-        covered.append(estimate.low < 0.7602 < estimate.high)  # Φ(1 / √2)
-    assert np.mean(covered) >= 0.85
+    noise = np.random.default_rng(0).normal(size=(100, 60, 60, 1))
+    found = [flimboard.separability(each + classes[..., None], classes) for each in noise]
+    # Two unit Gaussians one apart have the AUC Φ(1 / √2), and the Fisher ratio 1 / 2.
+    true = {name: np.mean([each[name].value for each in found]) for name in CHANCE}
+    assert (true["probe_auc"], true["fisher_ratio"]) == pytest.approx((0.7602, 0.5), abs=0.02)
+    for name, value in true.items():
+        assert np.mean([each[name].low < value < each[name].high for each in found]) >= 0.88, name
 
 
 def test_constant_features_give_chance_and_a_clean_split_gives_one():

@@ -40,7 +40,7 @@ def test_separability_has_a_row_for_each_result_and_sampled_image(run, survey):
 def test_rho_equals_scipys_on_the_stored_tables(run, survey):
     key = ["seed", "variant", "layer"]
     means = pd.read_csv(run.folder / "separability.csv").groupby(key).mean(numeric_only=True)
-    points = means.join(run.metrics.set_index(key), rsuffix="_again").round(12).reset_index()
+    points = means.round(12).reset_index().merge(run.metrics.round(12), on=key)
     measured = pd.read_csv(run.folder / "correlation.csv").dropna(subset="rho")
     assert set(measured["layer"]) == {"all", "1", "2"}
     assert measured["exploratory"].all()
@@ -119,7 +119,8 @@ def test_the_recommendation_ignores_the_scored_images(tmp_path):
 def test_an_interrupted_project_carries_on_to_the_same_tables(run, survey):
     before = (run.folder / "separability.csv").read_bytes()
     files = sorted((run.folder / "projections").iterdir())
-    for path in files[::3]:
+    lost = {path.stem for path in files[::5]}
+    for path in (path for path in files if path.stem in lost):
         path.unlink()
     kept = {path: path.stat().st_mtime_ns for path in files if path.exists()}
     result = command("project", run.folder, "--images", 3, "--workers", 1)

@@ -4,7 +4,10 @@ Landmarks are k-means centres, one for every few dozen points. A point's neighbo
 among the points of its nearest landmarks; where the landmarks are many, they have their own.
 """
 
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import faiss
@@ -20,6 +23,7 @@ _POINTS_PER_LANDMARK = 36
 _SAMPLE_PER_LANDMARK = 10
 _LLOYD_STEPS = 2
 _LANDMARK_PROBES = 6
+_QUERIES_PER_CHUNK = 2048
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,18 +75,43 @@ def neighbour_graph(points: Array, count: int, probes: int, rng: np.random.Gener
     count = min(count, len(points) - 1)
     index, landmarks = _index(points, probes, rng)
     if landmarks is None:
-        squared, found = index.search(points, count + 1)
+        squared, found = _search(partial(index.search, k=count + 1), points)
     else:
-        squared, found = index.search_preassigned(
-            points, count + 1, landmarks.nearest, landmarks.squared_distances
+        squared, found = _search(
+            lambda rows, *lists: index.search_preassigned(rows, count + 1, *lists),
+            points,
+            landmarks.nearest,
+            landmarks.squared_distances,
         )
         # The landmarks around an outlier may hold too few points between them.
         if (short := np.flatnonzero(found[:, -1] < 0)).size:
-            squared[short], found[short] = faiss.knn(points[short], points, count + 1)
+            squared[short], found[short] = exact_neighbours(points[short], points, count + 1)
     is_self = found == np.arange(len(points))[:, None]
     is_self[~is_self.any(axis=1), -1] = True
     distances = np.sqrt(np.maximum(squared[~is_self], 0)).reshape(-1, count)
     return Graph(points, found[~is_self].reshape(-1, count), distances, landmarks)
+
+
+def exact_neighbours(queries: Array, points: Array, count: int) -> tuple[Array, Array]:
+    """Return the squared distances and indices of each query's nearest points."""
+    return _search(lambda rows: faiss.knn(rows, points, count), queries)
+
+
+def _search(search: Callable[..., tuple[Array, Array]], *arrays: Array) -> tuple[Array, Array]:
+    """Run a FAISS search on fixed chunks of rows, each on one thread.
+
+    On its own threads, FAISS rounds distances differently for each number of them.
+    """
+    chunks = [
+        slice(row, row + _QUERIES_PER_CHUNK) for row in range(0, len(arrays[0]), _QUERIES_PER_CHUNK)
+    ]
+    with ThreadPoolExecutor(
+        allowed_threads(), initializer=faiss.omp_set_num_threads, initargs=(1,)
+    ) as pool:
+        squared, found = zip(
+            *pool.map(lambda rows: search(*(a[rows] for a in arrays)), chunks), strict=True
+        )
+    return np.concatenate(squared), np.concatenate(found)
 
 
 def _index(points: Array, probes: int, rng: np.random.Generator) -> tuple[Any, Landmarks | None]:
@@ -93,7 +122,7 @@ def _index(points: Array, probes: int, rng: np.random.Generator) -> tuple[Any, L
         return exhaustive, None
     centres = _kmeans(points, max(len(points) // _POINTS_PER_LANDMARK, FEW_POINTS // 10), rng)
     coarse, _ = _index(centres, _LANDMARK_PROBES, rng)
-    squared, nearest = coarse.search(points, probes)
+    squared, nearest = _search(partial(coarse.search, k=probes), points)
     nearest = np.where(nearest < 0, nearest[:, :1], nearest)
     index: Any = faiss.IndexIVFFlat(coarse, points.shape[1], len(centres))
     own = np.ascontiguousarray(nearest[:, 0])
@@ -107,7 +136,7 @@ def _kmeans(points: Array, count: int, rng: np.random.Generator) -> Array:
     sample = points[rng.permutation(len(points))[: count * _SAMPLE_PER_LANDMARK]]
     centres = sample[:count]
     for _ in range(_LLOYD_STEPS):
-        nearest = _index(centres, 2, rng)[0].search(sample, 1)[1]
+        nearest = _search(partial(_index(centres, 2, rng)[0].search, k=1), sample)[1]
         means, used = _means(sample, nearest, np.ones(len(sample)), count)
         centres = np.where(used[:, None], means, centres).astype(np.float32)
     return centres

@@ -1,11 +1,10 @@
 """How faithful a projection is to the features."""
 
-import faiss
 import numpy as np
 from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist
 
-from analysis.projection.neighbours import standardized
+from analysis.projection.neighbours import exact_neighbours, standardized
 from flimcore import Array
 
 RANK_SAMPLE, RANK_NEIGHBOURS = 1000, 10
@@ -66,7 +65,7 @@ def neighbour_recall(
         return np.sort(np.square(points[found] - points[queries, None]).sum(axis=2), axis=1)
 
     # FAISS's distances are rounded, so it proposes a few too many, to be measured exactly.
-    proposed = faiss.knn(points[queries], points, min(neighbours + 10, len(points)))[1]
+    proposed = exact_neighbours(points[queries], points, min(neighbours + 10, len(points)))[1]
     reach = distances(proposed)[:, neighbours, None]
     shown = KDTree(layout, balanced_tree=False).query(layout[queries], neighbours + 1)[1]
     return float((distances(np.asarray(shown))[:, 1:] <= reach).mean())

@@ -118,7 +118,9 @@ def _layout(panel: Panel, several_layers: bool) -> dict[str, Any]:
     result, layout = panel.result, panel.layout
     achieved = result.metrics["achieved_ratio"]
     notes = [f"layer {result.space.layer}"] * several_layers
-    notes += [f"{'at' if several_layers else 'achieved'} {format_ratio(achieved)}"] if achieved else []
+    notes += (
+        [f"{'at' if several_layers else 'achieved'} {format_ratio(achieved)}"] if achieved else []
+    )
     values = result.metrics | (layout.measures if layout else {})
     status = (
         "projecting…"

@@ -113,7 +113,7 @@ def _ended(job: Job, status: Status) -> None:
     st.write(f"**{plain(name)}:** {plain(status.message)}")
     with st.container(horizontal=True):
         if status.state == "done":
-            if st.button("Open", key=f"open_{name}", type="primary"):
+            if st.button("See the results", key=f"open_{name}", type="primary"):
                 st.query_params.clear()
                 address.go("overview", run=name)
         else:

@@ -102,8 +102,9 @@ class LinkedView {
     this.setZoom(span >= WHOLE_VIEW.span ? WHOLE_VIEW : { x: from.x + x * lost, y: from.y + y * lost, span });
   }
 
+  // The zoom is kept as a link holds it, so that the link draws the same picture.
   setZoom(zoom) {
-    this.zoom = zoom;
+    this.zoom = zoomFromText(zoomToText(zoom));
     cancelAnimationFrame(this.frame);
     this.frame = requestAnimationFrame(() => this.panels.forEach((panel) => panel.drawProjection()));
     this.link.announce(300);
