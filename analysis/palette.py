@@ -5,8 +5,9 @@ import numpy as np
 from analysis.variants import ratio_value
 from flimcore import BACKGROUND, OBJECT, UNKNOWN
 
-OBJECT_COLOUR = "#e5383b"
-BACKGROUND_COLOUR = "#2f7fd6"
+# The object is the darker, so that the two differ in grey too.
+OBJECT_COLOUR = "#dc2a30"
+BACKGROUND_COLOUR = "#58a3ec"
 UNKNOWN_COLOUR = "#9a9a9a"
 ACCENT = "#14a092"
 CLASS_NAMES = {OBJECT: "object", BACKGROUND: "background", UNKNOWN: "neither"}
@@ -27,7 +28,7 @@ _BASELINE_COLOUR = "#888888"
 
 
 def rgb(colour: str) -> tuple[int, ...]:
-    """Return the red, green and blue of a colour such as ``#e5383b``."""
+    """Return the red, green and blue of a colour such as ``#dc2a30``."""
     return tuple(bytes.fromhex(colour[1:]))
 
 

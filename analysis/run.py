@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -25,6 +26,8 @@ from flimcore.markers import Markers
 METRICS = "metrics.csv"
 IMAGE_SCORES = "images.parquet"
 DETECTIONS = "detections.parquet"
+
+_ROW_KEY = ("dataset", "seed", "variant", "layer", "decoder")
 
 
 @dataclass(frozen=True)
@@ -50,6 +53,11 @@ class Run:
         """A row for each result."""
         return read_csv(self.folder / METRICS).astype({"detached": "boolean"})
 
+    def result_row(self, **key: object) -> dict[Any, Any]:
+        """Return the one row of `metrics` with a key, with None where a cell is empty."""
+        row = self._rows[tuple(key[name] for name in _ROW_KEY)]
+        return {name: None if pd.isna(value) else value for name, value in row.items()}
+
     def image_scores(self, **key: object) -> pd.DataFrame:
         """Return a row for each result and scored image, where the columns have these values."""
         return self._table(IMAGE_SCORES, key)
@@ -73,7 +81,7 @@ class Run:
         """Return an image's features at every layer of one encoder."""
         encoder = self.encoder(dataset, variant, seed)
         if (image, seed) != (self.manifest.shown[dataset], 0):
-            return encoder.encode(self._load(dataset, image).image)
+            return self._encodings(encoder, dataset, image)
         numbers = range(1, len(encoder.blocks) + 1)
         paths = [self._features_path(dataset, variant, number) for number in numbers]
         return encoder.as_layers([np.load(path, mmap_mode="r") for path in paths])
@@ -128,6 +136,16 @@ class Run:
     def _examples(self) -> Callable[[str, str], Example]:
         """Views and projections ask for one image many times in a row."""
         return lru_cache(4)(lambda dataset, image: self.manifest.dataset(dataset).load(image))
+
+    @cached_property
+    def _encodings(self) -> Callable[[Encoder, str, str], list[Layer]]:
+        """An encoding gives all layers, which are asked for one after another."""
+        return lru_cache(2)(lambda encoder, *image: encoder.encode(self._load(*image).image))
+
+    @cached_property
+    def _rows(self) -> dict[tuple[object, ...], dict[Any, Any]]:
+        rows = self.metrics.to_dict("records")
+        return {tuple(row[name] for name in _ROW_KEY): row for row in rows}
 
     @cached_property
     def _pictures(self) -> Callable[[Path], Array]:

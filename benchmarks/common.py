@@ -5,6 +5,7 @@ import platform
 import sys
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -26,6 +27,8 @@ def real_data(name: str) -> Path:
 def real_run(name: str, seeds: int = 1, **settings: Any) -> flimboard.Run:
     """Return a study of a real set, made on the first call."""
     folder = WORK / "-".join([name, str(seeds), *settings])
+    with suppress(flimboard.InputError):
+        return flimboard.open_run(folder)
     return flimboard.study(real_data(name), out=folder, seeds=seeds, **settings)
 
 

@@ -1,6 +1,6 @@
 """The FLIM encoder: blocks fitted one after another from markers."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -8,7 +8,7 @@ import numpy as np
 
 from flimcore import Array
 from flimcore.architecture import DEFAULT_ARCHITECTURE, BlockShape
-from flimcore.blocks import Block, BlockRunner
+from flimcore.blocks import Block
 from flimcore.decoders import DECODERS
 from flimcore.kernels import fit_kernels
 from flimcore.layers import Grid, Layer
@@ -31,7 +31,10 @@ class Encoder:
         return grids[1:]
 
     @cached_property
-    def _runner(self) -> BlockRunner:
+    def _runner(self) -> Callable[[Array], list[Array]]:
+        # ONNX takes most of a second to import, which stored features should not wait for.
+        from flimcore.runner import BlockRunner
+
         return BlockRunner(self.blocks)
 
     def encode(self, image: Array) -> list[Layer]:
@@ -75,8 +78,8 @@ def fit_encoder(
     grid = Grid()
     for shape in architecture:
         if blocks:
-            run = BlockRunner(blocks[-1:])
-            images = [run(image)[0] for image in images]
+            last = Encoder((blocks[-1],))
+            images = [last.encode(image)[0].features for image in images]
         for_kernels = _on_grid(kernel_markers, grid, images)
         for_statistics = _on_grid(normalization_markers or kernel_markers, grid, images)
         if ratio is not None:

@@ -9,7 +9,7 @@ import pandas as pd
 
 from analysis.metrics import confidence_curve, iou_curve
 from analysis.run import Run, Space
-from analysis.scoring import BOX_COLUMNS, where
+from analysis.scoring import BOX_COLUMNS
 from flimcore import Array
 from flimcore.boxes import box_iou, detect
 from flimcore.layers import Layer
@@ -39,8 +39,7 @@ class Result:
     @cached_property
     def metrics(self) -> dict[Any, Any]:
         """The result's row of ``metrics.csv``, with None where a cell is empty."""
-        (row,) = where(self.run.metrics, **self.key).to_dict("records")
-        return {name: None if pd.isna(value) else value for name, value in row.items()}
+        return self.run.result_row(**self.key)
 
     @property
     def detections(self) -> pd.DataFrame:

@@ -1,7 +1,9 @@
 """Packing results for the linked view. Arrays travel as base64."""
 
 import base64
+from collections import ChainMap
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
@@ -49,10 +51,15 @@ def view_data(
     first = panels[0].result
     spaces = tuple(panel.result.space for panel in panels)
     several_layers = len({space.layer for space in spaces}) > 1
-    packed = [
-        _panel(first.run, space, first.decoder, colouring, channel) | _layout(panel, several_layers)
-        for space, panel in zip(spaces, panels, strict=True)
-    ]
+
+    def pack(variant: str) -> dict[Space, dict[str, Any]]:
+        """An encoder's layers are packed together, so that they share one encoding."""
+        own = [space for space in spaces if space.variant == variant]
+        return {s: _panel(first.run, s, first.decoder, colouring, channel) for s in own}
+
+    with ThreadPoolExecutor(2) as pool:
+        parts = ChainMap(*pool.map(pack, {space.variant for space in spaces}))
+    packed = [parts[panel.result.space] | _layout(panel, several_layers) for panel in panels]
     keys = (("dot", packed[0]["legend"]), ("box", palette.OUTCOME_COLOURS))
     return {
         "scene": _scene(first.run, first.space.dataset, first.space.image),

@@ -1,7 +1,9 @@
 """Compare: ratios or layers side by side, with curves, projections and the image linked."""
 
+import threading
 import uuid
 from dataclasses import replace
+from importlib import import_module
 
 import streamlit as st
 
@@ -53,6 +55,7 @@ def show(scope: Scope) -> None:
     if waiting and method == "umap":
         notes.append("UMAP compiles on its first use, which takes about a minute.")
     st.caption(" ".join(notes))
+    _prepare_to_encode()
     if waiting:
         _redraw_when_done(waiting)
 
@@ -127,6 +130,12 @@ def _follow(link: dict[str, str], results: list[Result]) -> None:
 @st.cache_resource(show_spinner=False)
 def _projector() -> Projector:
     return Projector()
+
+
+@st.cache_resource(show_spinner=False)
+def _prepare_to_encode() -> None:
+    """Import ONNX while the visitor looks at the first view, so that no other image waits."""
+    threading.Timer(1.5, import_module, ["flimcore.runner"]).start()
 
 
 @st.fragment(run_every=0.3)

@@ -1,0 +1,75 @@
+"""Running fitted blocks on ONNX Runtime."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import onnxruntime as ort
+from onnx import ModelProto, NodeProto, TensorProto, helper, numpy_helper
+
+from flimcore import Array
+from flimcore.blocks import Block
+
+ort.disable_telemetry_events()
+# A study holds many encoders at once. With an arena each, memory would grow with their number.
+ort.create_and_register_allocator(
+    ort.OrtMemoryInfo("Cpu", ort.OrtAllocatorType.ORT_ARENA_ALLOCATOR, 0, ort.OrtMemType.DEFAULT),
+    ort.OrtArenaCfg({}),
+)
+
+
+def to_onnx(blocks: Sequence[Block]) -> ModelProto:
+    """Return a graph from ``image`` to ``layer1``, ``layer2``, …, all as NCHW."""
+    nodes: list[NodeProto] = []
+    constants: list[TensorProto] = []
+
+    def add(operator: str, source: str, *arrays: Array, name: str = "", **options: Any) -> str:
+        name = name or f"{operator}{len(nodes)}"
+        inputs = [numpy_helper.from_array(a, f"{name}_{i}") for i, a in enumerate(arrays)]
+        constants.extend(inputs)
+        names = [source, *(each.name for each in inputs)]
+        nodes.append(helper.make_node(operator, names, [name], **options))
+        return name
+
+    tensor, outputs = "image", []
+    for number, block in enumerate(blocks, 1):
+        shape, reach = block.shape, block.shape.reach
+        # The mean is taken off before padding; the scale commutes with it and joins the kernels.
+        tensor = add("Add", tensor, -block.normalization.mean[:, None, None])
+        weights = (block.kernels / block.normalization.scale).transpose(0, 3, 1, 2)
+        if shape.padding == "edge":
+            tensor = add("Pad", tensor, np.array([0, 0, reach, reach] * 2), mode="edge")
+            reach = 0
+        tensor = add("Conv", tensor, weights, dilations=[shape.dilation] * 2, pads=[reach] * 4)
+        before, after = (shape.pool_size - 1) // 2, shape.pool_size // 2
+        tensor = add(
+            {"max": "MaxPool", "average": "AveragePool"}[shape.pooling],
+            add("Relu", tensor),
+            name=f"layer{number}",
+            kernel_shape=[shape.pool_size] * 2,
+            strides=[shape.pool_stride] * 2,
+            pads=[before, before, after, after],
+        )
+        size: list[int | str] = [1, len(block.kernels), f"height{number}", f"width{number}"]
+        outputs.append(helper.make_tensor_value_info(tensor, TensorProto.FLOAT, size))
+    size = [1, blocks[0].kernels.shape[3], "height", "width"]
+    image = helper.make_tensor_value_info("image", TensorProto.FLOAT, size)
+    graph = helper.make_graph(nodes, "flim", [image], outputs, constants)
+    return helper.make_model(graph, ir_version=8, opset_imports=[helper.make_opsetid("", 17)])
+
+
+class BlockRunner:
+    """Runs blocks on the calling thread. Callers use the cores by sharing out the images."""
+
+    def __init__(self, blocks: Sequence[Block]) -> None:
+        options = ort.SessionOptions()
+        options.intra_op_num_threads = 1
+        options.add_session_config_entry("session.use_env_allocators", "1")
+        self._session = ort.InferenceSession(
+            to_onnx(blocks).SerializeToString(), options, providers=["CPUExecutionProvider"]
+        )
+
+    def __call__(self, image: Array) -> list[Array]:
+        """Return each block's output. In memory, each channel is one contiguous plane."""
+        planes = np.ascontiguousarray(image.transpose(2, 0, 1)[None], dtype=np.float32)
+        return [each[0].transpose(1, 2, 0) for each in self._session.run(None, {"image": planes})]
