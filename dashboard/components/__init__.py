@@ -1,37 +1,16 @@
-"""The browser components: charts, galleries, and the linked view.
-
-The scripts are plain JavaScript, joined in order, with no build step. Charts are drawn by the
-plotly.js that ships with plotly.py, and points on canvases, so nothing is fetched.
-"""
+"""The browser components: charts, galleries, and the linked view."""
 
 import base64
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cache
-from importlib.resources import files
 from typing import Any
 
 import cv2
 import streamlit as st
-from plotly.offline import get_plotlyjs
 
+from dashboard import assets
 from dashboard.charts import Figure
 from flimcore import Array
-
-_SCRIPTS = (
-    "dom",
-    "chart",
-    "gallery",
-    "pixels",
-    "link",
-    "drawing",
-    "gestures",
-    "scene",
-    "panel",
-    "toolbar",
-    "saving",
-    "view",
-)
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,14 +23,6 @@ class Card:
     hint: str = ""
     colour: str | None = None
     inset: Array | None = None
-
-
-def load_assets() -> None:
-    """Give the page its styles and scripts. Being unchanged, their 5 MB are sent only once."""
-    style, library = _sources()
-    st.html(f"<style>{style}</style>")
-    with st.container(key="assets"):
-        st.components.v2.component("library", js=library)(key="library")
 
 
 def chart(figure: Figure, key: str, *, height: int) -> Any:
@@ -87,17 +58,8 @@ def png(picture: Array) -> str:
 def _mount(
     kind: str, data: dict[str, Any], key: str, on_sent: Callable[[], None] = lambda: None
 ) -> Any:
-    part = st.components.v2.component("part", js=_read("scripts/mount.js"), isolate_styles=False)
+    part = st.components.v2.component(
+        "part", js=assets.read("scripts/mount.js"), isolate_styles=False
+    )
     sent = part(data={"kind": kind, "data": data}, key=key, on_sent_change=on_sent).sent
     return sent["value"] if sent else None
-
-
-@cache
-def _read(name: str) -> str:
-    return files(__name__).joinpath(name).read_text(encoding="utf-8")
-
-
-@cache
-def _sources() -> tuple[str, str]:
-    scripts = [_read(f"scripts/{name}.js") for name in (*_SCRIPTS, "library")]
-    return _read("style.css"), "\n".join([get_plotlyjs(), *scripts])
