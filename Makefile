@@ -2,12 +2,12 @@ PYTHON ?= python3
 BIN := .venv/bin
 EXAMPLE := data/runs/example/metrics.csv
 
-.PHONY: run test lint browser
+.PHONY: run test lint browser latex
 
 run: .venv/.app | $(EXAMPLE)
 	$(BIN)/streamlit run streamlit_app.py
 
-test: .venv/.dev browser
+test: .venv/.dev browser latex
 	$(BIN)/pytest
 
 lint: .venv/.dev
@@ -21,6 +21,12 @@ browser: .venv/.dev
 	command -v chromium \
 	|| { [ "$$(id -u)" = 0 ] && apt-get update -qq && apt-get install -y -qq chromium; } \
 	|| $(BIN)/playwright install chromium
+
+# For the test that the exhibits compile. Where it cannot be installed, that test skips.
+latex:
+	command -v pdflatex || [ "$$(id -u)" != 0 ] \
+	|| { apt-get update -qq && apt-get install -y -qq --no-install-recommends \
+		texlive-latex-recommended lmodern; }
 
 $(EXAMPLE): | .venv/.app
 	$(BIN)/flimboard sample eggs --out data/runs/synthetic-data/eggs

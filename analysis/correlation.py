@@ -8,8 +8,9 @@ import numpy as np
 import pandas as pd
 from scipy.stats import rankdata
 
-from analysis.resampling import image_weights, weighted_means, weighted_metrics
+from analysis.resampling import REPLICATES, image_weights, reweighted, weighted_means
 from analysis.run import Run
+from analysis.scoring import where
 from analysis.separability import MEASURES
 from analysis.terms import ENOUGH_IMAGES, NO_RELATION, TOO_FEW
 from flimcore import Array
@@ -20,7 +21,6 @@ PREDICTORS = (
     "nearest_kernel_angle",
 )
 
-_REPLICATES = 500
 _LEAST_POINTS = 5
 
 
@@ -90,25 +90,20 @@ def _replicates(
 ) -> tuple[dict[str, Array], dict[str, Array]]:
     """Return every result's measures and metrics, under one set of reweightings of the images."""
     dataset, settings = run.manifest.dataset(table["dataset"].iloc[0]), run.manifest.settings
-    weights = image_weights(dataset.images, _REPLICATES, rng)
+    weights = image_weights(dataset.images, REPLICATES, rng)
     names = pd.Index(list(dataset.entries))
+    results = where(run.metrics, dataset=dataset.name, decoder=decoder)
     key = ["seed", "variant", "layer"]
-    images = run.image_scores(dataset=dataset.name, decoder=decoder).groupby(key)
-    detections = run.detections(dataset=dataset.name, decoder=decoder)
-    found = detections.groupby(key).indices
-    measures, metrics = [], []
-    for result, rows in table.groupby(key, sort=False):
+    groups = table.groupby(key)
+    means = []
+    for result in results[key].itertuples(index=False, name=None):
+        rows = groups.get_group(result)
         own = weights[:, names.get_indexer(pd.Index(rows["image"]))]
-        measures.append({name: weighted_means(rows[name].to_numpy(), own) for name in PREDICTORS})
-        scored = images.get_group(result)
-        own = weights[:, names.get_indexer(pd.Index(scored["image"]))]
-        metrics.append(weighted_metrics(scored, detections.iloc[found.get(result, [])], own))
-
-    def stacked(results: list[dict[str, Array]]) -> dict[str, Array]:
-        shape = (len(weights), settings.seeds, len(settings.variants), len(settings.layers))
-        # Rounding lets sums that differ only in their order tie.
-        return {
-            n: np.stack([r[n] for r in results], 1).reshape(shape).round(12) for n in results[0]
-        }
-
-    return stacked(measures), stacked(metrics)
+        means.append([weighted_means(rows[name].to_numpy(), own) for name in PREDICTORS])
+    # Rounding lets sums that differ only in their order tie.
+    measures = dict(zip(PREDICTORS, np.transpose(means, (1, 2, 0)).round(12), strict=True))
+    shape = (len(weights), settings.seeds, len(settings.variants), len(settings.layers))
+    return (
+        {name: values.reshape(shape) for name, values in measures.items()},
+        {name: values.reshape(shape) for name, values in reweighted(run, results, weights).items()},
+    )

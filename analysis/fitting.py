@@ -1,5 +1,6 @@
 """FLIM's own part of a study: the tasks that draw markers and fit encoders."""
 
+from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 from typing import BinaryIO
@@ -15,7 +16,8 @@ from analysis.storage import read_markers, write_encoder, write_markers
 from analysis.tasks import Task
 from analysis.variants import BALANCED, Variant, ratio_value
 from analysis.version import VERSION
-from flimcore.disks import place_disks
+from flimcore import Array
+from flimcore.disks import Disks, place_disks
 from flimcore.encoder import fit_encoder
 from flimcore.markers import weight_to_ratio
 from flimcore.scribbles import grow_scribbles
@@ -56,23 +58,27 @@ def encoder_tasks(folder: Path, dataset: Dataset, settings: Settings, trial: Tri
     return [Task(folder / trial.encoders[v.name], partial(fit, v)) for v in settings.variants]
 
 
-def _draw(dataset: Dataset, settings: Settings, trial: Trial, file: BinaryIO) -> None:
-    own = dataset.settings
-    rng = np.random.default_rng([trial.seed, 0])
-    disks, classes = [], []
+def trial_disks(
+    dataset: Dataset, trial: Trial, *, explain: bool = False
+) -> Iterator[tuple[Disks, Array]]:
+    """Yield each training image's disks and class map. A trial always gets the same ones."""
+    own, rng = dataset.settings, np.random.default_rng([trial.seed, 0])
     for name in trial.split.training:
         example = dataset.load(name)
-        classes.append(example.classes)
-        disks.append(
-            place_disks(
-                example.image,
-                example.classes,
-                rng,
-                count=own.disks,
-                clusters=own.clusters,
-                radius=own.radius,
-            )
+        disks = place_disks(
+            example.image,
+            example.classes,
+            rng,
+            count=own.disks,
+            clusters=own.clusters,
+            radius=own.radius,
+            explain=explain,
         )
+        yield disks, example.classes
+
+
+def _draw(dataset: Dataset, settings: Settings, trial: Trial, file: BinaryIO) -> None:
+    disks, classes = zip(*trial_disks(dataset, trial), strict=True)
     by_ratio = {}
     for ratio in dict.fromkeys((BALANCED, *settings.ratios)):
         value = float(ratio_value(ratio))

@@ -68,6 +68,12 @@ class Manifest(Record):
                 return trial
         raise InputError(f"This run has no seed {seed}. It has 0 to {self.settings.seeds - 1}.")
 
+    def default_image(self, dataset: str, seed: int) -> str:
+        """Return the shown image, or if a seed does not score it, its first with an object."""
+        names, entries = self.trial(dataset, seed).split.scored, self.dataset(dataset).entries
+        shown = self.shown[dataset]
+        return shown if shown in names else next(name for name in names if entries[name].boxes)
+
 
 def library_versions() -> dict[str, str]:
     """Return the versions of flimboard and of the libraries that its numbers depend on."""

@@ -75,6 +75,14 @@ def average_precision(precision: Array, recall: Array) -> Array:
     return (best * np.diff(levels, prepend=0)).sum(axis=-1) / len(_RECALL_LEVELS)
 
 
+def interpolated_curve(detections: pd.DataFrame, objects: int) -> pd.DataFrame:
+    """Return the best precision at or past each of 101 recall levels. Its mean is AP at 0.5."""
+    curve = confidence_curve(detections, objects)
+    best = np.maximum.accumulate(np.append(curve["precision"], 0)[::-1])[::-1]
+    reached = np.searchsorted(curve["recall"], _RECALL_LEVELS)
+    return pd.DataFrame({"recall": _RECALL_LEVELS, "precision": best[reached]})
+
+
 def detection_metrics(detections: pd.DataFrame, objects: int) -> dict[str, float]:
     """Return precision, recall, F2 and AP at IoU 0.5 and 0.75, and µAP, over pooled images."""
     rates = iou_curve(detections, objects).set_axis(IOU_PERCENTS)

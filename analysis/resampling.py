@@ -1,6 +1,7 @@
-"""Metrics under reweighted images, for intervals that respect patients."""
+"""Metrics under reweighted images, for intervals and folds that respect patients."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Collection, Sequence
+from functools import cache
 
 import numpy as np
 import pandas as pd
@@ -8,7 +9,28 @@ from scipy import sparse
 
 from analysis.datasets.dataset import Entry
 from analysis.metrics import AP_PERCENTS, average_precision, f2_score
+from analysis.run import Run
 from flimcore import Array
+
+REWEIGHTED = ("f2_50", "f2_75", "ap_50", "ap_75", "mean_ap", "dice")
+REPLICATES = 500
+
+_RESULT = ["seed", "variant", "layer"]
+
+
+def units_of(entries: Sequence[Entry]) -> Array:
+    """Return a number for each image's independent unit: its patient, or else the image itself."""
+    return pd.factorize(np.array([entry.patient or f"/{entry.name}" for entry in entries]))[0]
+
+
+def scored_units(run: Run, dataset: str) -> tuple[Array, Array]:
+    """Return the units that some seed scores: those with an object, and those with none."""
+    entries = run.manifest.dataset(dataset).images
+    trials = [trial for trial in run.manifest.trials if trial.dataset == dataset]
+    names = {name for trial in trials for name in trial.split.scored}
+    units, scored = units_of(entries), np.array([entry.name in names for entry in entries])
+    with_objects = np.unique(units[scored & np.array([bool(entry.boxes) for entry in entries])])
+    return with_objects, np.setdiff1d(units[scored], with_objects)
 
 
 def image_weights(entries: Sequence[Entry], replicates: int, rng: np.random.Generator) -> Array:
@@ -16,9 +38,9 @@ def image_weights(entries: Sequence[Entry], replicates: int, rng: np.random.Gene
 
     A patient's images share one weight. Unlike counts, weights never drop all objects.
     """
-    groups = pd.factorize(np.array([entry.patient or f"/{entry.name}" for entry in entries]))[0]
-    draws = rng.exponential(size=(replicates, groups.max() + 1))
-    return np.vstack([np.ones(len(entries)), draws[:, groups]])
+    units = units_of(entries)
+    draws = rng.exponential(size=(replicates, units.max() + 1))
+    return np.vstack([np.ones(len(entries)), draws[:, units]])
 
 
 def weighted_means(values: Array, weights: Array) -> Array:
@@ -29,31 +51,67 @@ def weighted_means(values: Array, weights: Array) -> Array:
     return weights[:, known] @ values[known] / weights[:, known].sum(axis=1)
 
 
+def reweighted(
+    run: Run, results: pd.DataFrame, weights: Array, names: Collection[str] = REWEIGHTED
+) -> dict[str, Array]:
+    """Return metrics as ``(rows of weights, results)``, for weights over a data set's images.
+
+    ``results`` are rows of the run's metrics, all of one data set and decoder.
+    """
+    key = {name: results[name].iloc[0] for name in ("dataset", "decoder")}
+    all_images = pd.Index(list(run.manifest.dataset(key["dataset"]).entries))
+    images, detections = run.image_scores(**key), run.detections(**key)
+    scored, found = (table.groupby(_RESULT).indices for table in (images, detections))
+    places = all_images.get_indexer(pd.Index(images["image"]))
+    values = [
+        weighted_metrics(
+            images.iloc[scored[result]],
+            detections.iloc[found.get(result, [])],
+            weights[:, places[scored[result]]],
+            names,
+        )
+        for result in results[_RESULT].itertuples(index=False, name=None)
+    ]
+    # Rounding lets sums that differ only in their order tie.
+    return {name: np.column_stack([each[name] for each in values]).round(12) for name in names}
+
+
 def weighted_metrics(
-    images: pd.DataFrame, detections: pd.DataFrame, weights: Array
+    images: pd.DataFrame,
+    detections: pd.DataFrame,
+    weights: Array,
+    names: Collection[str] = REWEIGHTED,
 ) -> dict[str, Array]:
     """Return one result's pooled metrics for each row of weights over its ``images``."""
-    detections = detections.sort_values("score", ascending=False, kind="stable")
-    sources = pd.Index(images["image"]).get_indexer(pd.Index(detections["image"]))
+    order = np.argsort(-detections["score"].to_numpy(), kind="stable")
+    sources = pd.Index(images["image"]).get_indexer(pd.Index(detections["image"]))[order]
     objects, found = (weights @ images[name].to_numpy() for name in ("objects", "detections"))
-    f2, ap = {}, {}
-    for percent in AP_PERCENTS:
-        places = np.flatnonzero(detections[f"match_{percent}"].to_numpy() >= 0)
-        hits = weights[:, sources[places]]
-        f2[percent] = f2_score(hits.sum(axis=1), found, objects)
+
+    def hit_places(percent: int) -> Array:
+        return np.flatnonzero(detections[f"match_{percent}"].to_numpy()[order] >= 0)
+
+    def f2(percent: int) -> Array:
+        return f2_score(weights[:, sources[hit_places(percent)]].sum(axis=1), found, objects)
+
+    @cache
+    def ap(percent: int) -> Array:
+        places = hit_places(percent)
         # Only the precision at hits bears on AP, so boxes are counted in runs that end at one.
         runs = np.searchsorted(places, np.arange(len(sources)))
         counts = sparse.csr_array(
             (np.ones(len(runs)), (runs, sources)), (len(places) + 1, len(images))
         )
         taken = (counts @ weights.T).T.cumsum(axis=1)[:, :-1]
-        hits = hits.cumsum(axis=1)
-        ap[percent] = average_precision(hits / taken, hits / objects[:, None])
-    return {
-        "f2_50": f2[50],
-        "f2_75": f2[75],
-        "ap_50": ap[50],
-        "ap_75": ap[75],
-        "mean_ap": np.mean(list(ap.values()), axis=0),
-        "dice": weighted_means(images["dice"].to_numpy(), weights),
+        hits = weights[:, sources[places]].cumsum(axis=1)
+        totals = (np.where(each > 0, each, 1) for each in (taken, objects[:, None]))
+        return average_precision(*(hits / total for total in totals))
+
+    recipes: dict[str, Callable[[], Array]] = {
+        "f2_50": lambda: f2(50),
+        "f2_75": lambda: f2(75),
+        "ap_50": lambda: ap(50),
+        "ap_75": lambda: ap(75),
+        "mean_ap": lambda: np.mean([ap(percent) for percent in AP_PERCENTS], axis=0),
+        "dice": lambda: weighted_means(images["dice"].to_numpy(), weights),
     }
+    return {name: recipes[name]() for name in names}

@@ -43,7 +43,7 @@ def _known_decoders(names: tuple[str, ...]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(names))
 
 
-_Commas = BeforeValidator(_split_commas)
+Commas = BeforeValidator(_split_commas)
 _Some = Field(min_length=1)
 
 
@@ -56,7 +56,7 @@ class Record(BaseModel):
 class DataSettings(Record):
     """What may differ between the data sets of one study."""
 
-    channels: Annotated[tuple[NonNegativeInt, ...], _Commas, _Some] | None = None
+    channels: Annotated[tuple[NonNegativeInt, ...], Commas, _Some] | None = None
     lab: bool = True
     intensity: Intensity = "range"
     speck_pixels: NonNegativeInt = 20
@@ -76,24 +76,24 @@ class Settings(DataSettings):
     seeds: PositiveInt = 1
     split_seed: NonNegativeInt = 0
     resplit: bool = False
-    ratios: Annotated[tuple[str, ...], _Commas, _Some, AfterValidator(tidy_ratios)] = (
+    ratios: Annotated[tuple[str, ...], Commas, _Some, AfterValidator(tidy_ratios)] = (
         "50:1",
         "10:1",
         "1:1",
         "1:10",
         "1:50",
     )
-    attachments: Annotated[tuple[Literal["attached", "detached"], ...], _Commas, _Some] = (
+    attachments: Annotated[tuple[Literal["attached", "detached"], ...], Commas, _Some] = (
         "attached",
         "detached",
     )
     ratio_mode: Literal["scribbles", "weights"] = "scribbles"
-    baselines: Annotated[tuple[Literal["all-pixels", "none"], ...], _Commas] = ()
+    baselines: Annotated[tuple[Literal["all-pixels", "none"], ...], Commas] = ()
     epsilon: Annotated[float, Field(gt=0)] = 0.01
     layers: Annotated[tuple[BlockShape, ...], BeforeValidator(_default_blocks), _Some] = (
         DEFAULT_ARCHITECTURE
     )
-    decoders: Annotated[tuple[str, ...], _Commas, _Some, AfterValidator(_known_decoders)] = (
+    decoders: Annotated[tuple[str, ...], Commas, _Some, AfterValidator(_known_decoders)] = (
         "adaptive",
     )
     # A run records these resolved, with each data set.
@@ -123,9 +123,8 @@ class Settings(DataSettings):
         """Return a variant for each ratio, of that attachment where there is a choice."""
         by_ratio: dict[str, Variant] = {}
         for variant in self.variants:
-            column = variant.ratio or variant.name
-            if column not in by_ratio or variant.detached == (attachment == "detached"):
-                by_ratio[column] = variant
+            if variant.column not in by_ratio or variant.detached == (attachment == "detached"):
+                by_ratio[variant.column] = variant
         return list(by_ratio.values())
 
     def for_dataset(self, name: str) -> DataSettings:
@@ -145,15 +144,19 @@ def load_settings(
     except tomllib.TOMLDecodeError as error:
         raise InputError(f"{config} is not valid TOML: {error}.") from None
     except ValidationError as error:
-        problem = error.errors()[0]
-        key = ".".join(part for part in problem["loc"] if isinstance(part, str))
-        reason = problem["msg"].removeprefix("Value error, ")
-        if problem["type"] in ("extra_forbidden", "unexpected_keyword_argument"):
-            known = [*Settings.model_fields, *vars(BlockShape())]
-            near = get_close_matches(str(problem["loc"][-1]), known, 1)
-            reason = "no such setting here" + "".join(f"; did you mean {name}?" for name in near)
-        elif problem["type"] != "value_error":
-            reason = f"{reason[0].lower()}{reason[1:]}, not {problem['input']!r}"
+        key, reason = describe_problem(error, [*Settings.model_fields, *vars(BlockShape())])
         option = f"--{key.replace('_', '-')}" if spelled_as_options else key
-        source = option if problem["loc"][0] in given else f"{config}, setting {key}"
+        source = option if key.split(".")[0] in given else f"{config}, setting {key}"
         raise InputError(f"{source}: {reason}") from None
+
+
+def describe_problem(error: ValidationError, known: list[str]) -> tuple[str, str]:
+    """Return the key of the first value that was refused, and why, in a user's words."""
+    problem = error.errors()[0]
+    reason = problem["msg"].removeprefix("Value error, ")
+    if problem["type"] in ("extra_forbidden", "unexpected_keyword_argument"):
+        near = get_close_matches(str(problem["loc"][-1]), known, 1)
+        reason = "no such setting here" + "".join(f"; did you mean {name}?" for name in near)
+    elif problem["type"] != "value_error":
+        reason = f"{reason[0].lower()}{reason[1:]}, not {problem['input']!r}"
+    return ".".join(part for part in problem["loc"] if isinstance(part, str)), reason

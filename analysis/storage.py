@@ -54,6 +54,11 @@ def read_markers(path: Path, ratio: str) -> dict[str, Markers]:
     }
 
 
+def disk_radii(path: Path) -> list[int]:
+    """Return the radii that the disks came to have."""
+    return pd.read_parquet(path, columns=["radius"])["radius"].unique().tolist()
+
+
 def write_encoder(file: BinaryIO, encoder: Encoder) -> None:
     """Write an encoder as NumPy arrays named ``layer1/kernels`` and so on."""
     arrays: dict[str, Any] = {

@@ -8,15 +8,25 @@ import pandas as pd
 from analysis.datasets.dataset import Dataset
 from analysis.manifest import Manifest
 from analysis.run import Run
-from analysis.variants import format_ratio, ratio_value
+from analysis.scoring import where
+from analysis.variants import BALANCED, format_ratio, ratio_value
 
-SCORES = ["f2_50", "f2_75", "ap_50", "ap_75", "mean_ap"]
 _STORAGE_NAMES = {"uint8": "8-bit", "uint16": "16-bit", "int16": "signed 16-bit"}
 
 
 def count(number: float, noun: str) -> str:
     """Return a count with its noun: ``1 image``, ``1,200 images``."""
     return f"{round(number):,} {noun}{'' if round(number) == 1 else 's'}"
+
+
+def listing(parts: Sequence[str]) -> str:
+    """Join parts as a sentence does: ``a, b and c``."""
+    return " and ".join(filter(None, [", ".join(parts[:-1]), parts[-1]]))
+
+
+def span(values: Sequence[float]) -> str:
+    """Write the range of some numbers: ``5``, or ``3 to 5``."""
+    return " to ".join(f"{value:,g}" for value in sorted({min(values), max(values)}))
 
 
 def describe_dataset(manifest: Manifest, dataset: Dataset) -> dict[str, str]:
@@ -28,7 +38,7 @@ def describe_dataset(manifest: Manifest, dataset: Dataset) -> dict[str, str]:
             f"{_STORAGE_NAMES.get(storage, storage)}, {low:g} to {high:g}"
             for storage, (low, high) in dataset.preprocessing.ranges.items()
         ),
-        "Colour": _describe_colour(dataset),
+        "Colour": describe_colour(dataset),
         **_describe_split(manifest, dataset),
     }
     if unlabelled := dataset.images_without_truth:
@@ -62,7 +72,8 @@ def _describe_objects(dataset: Dataset) -> str:
     return "; ".join(parts)
 
 
-def _describe_colour(dataset: Dataset) -> str:
+def describe_colour(dataset: Dataset) -> str:
+    """Say how a data set's channels are taken."""
     rule = dataset.preprocessing
     if rule.lab:
         text = "RGB, converted to CIELAB"
@@ -132,15 +143,35 @@ def layer_label(layer: int, detached: object) -> str:
     return f"{layer}d" if not pd.isna(detached) and detached else str(layer)
 
 
+def with_stages(metrics: pd.DataFrame) -> pd.DataFrame:
+    """Return the ratios' rows, with their `layer_label` as ``stage``, in the order 1, 1d, 2 ….
+
+    As in the paper, 1:1 stands under each attachment that the other ratios have.
+    """
+    rows = metrics.dropna(subset="ratio").reset_index(drop=True)
+    balanced = rows["ratio"] == BALANCED
+    attachments = rows["detached"][~balanced].unique().tolist() or [False]
+    rows = pd.concat([rows[~balanced], *(rows[balanced].assign(detached=a) for a in attachments)])
+    rows = rows.sort_index(kind="stable").sort_values(["layer", "detached"], kind="stable")
+    rows["stage"] = list(map(layer_label, rows["layer"], rows["detached"]))
+    return pd.concat(where(rows, dataset=name) for name in metrics["dataset"].unique())
+
+
+def short_ratios(run: Run, dataset: str) -> dict[str, float]:
+    """Return what was achieved at the first layer, for each ratio that reached less than half."""
+    first = where(run.metrics, dataset=dataset, layer=1)
+    achieved = first.groupby("ratio", sort=False)["achieved_ratio"].mean().to_dict()
+    return {
+        str(ratio): value
+        for ratio, value in achieved.items()
+        if not 0.5 <= value / float(ratio_value(str(ratio))) <= 2
+    }
+
+
 def shortfalls(run: Run, dataset: str) -> list[str]:
-    """Return a sentence for each ratio of which the scribbles reached less than half."""
-    table = over_seeds(run.metrics).dropna(subset="ratio").drop_duplicates(["dataset", "ratio"])
-    sentences = []
-    for row in table[table["dataset"] == dataset].to_dict("records"):
-        share = row["achieved_ratio"] / float(ratio_value(row["ratio"]))
-        if not 0.5 <= share <= 2:
-            sentences.append(
-                f"{row['ratio']} reached only {format_ratio(row['achieved_ratio'])}: the scribbles "
-                'ran out of room. With ratio_mode = "weights" any ratio is met exactly.'
-            )
-    return sentences
+    """Return a sentence for each of the `short_ratios`."""
+    return [
+        f"{ratio} reached only {format_ratio(achieved)}: the scribbles ran out of room. "
+        'With ratio_mode = "weights" any ratio is met exactly.'
+        for ratio, achieved in short_ratios(run, dataset).items()
+    ]

@@ -58,6 +58,16 @@ METRICS = {
     ),
 }
 
+# The paper's five scores, in its order, as tables head them.
+SCORES = {
+    "f2_50": "F2@0.5",
+    "ap_50": "AP@0.5",
+    "f2_75": "F2@0.75",
+    "ap_75": "AP@0.75",
+    "mean_ap": "µAP",
+}
+PROJECTIONS = {"tsne": "t-SNE", "umap": "UMAP", "pca": "PCA"}
+
 TERMS = {
     **METRICS,
     **{

@@ -40,6 +40,11 @@ class Variant:
     detached: bool | None = None
     normalization: str = "markers"
 
+    @property
+    def column(self) -> str:
+        """What it stands under when ratios are side by side: its ratio, or a baseline's name."""
+        return self.ratio or self.name
+
 
 def ratio_variant(ratio: str, detached: bool) -> Variant:
     """Return a ratio's variant. At 1:1 the scribbles are the disks, so there is only one."""

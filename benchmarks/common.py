@@ -13,7 +13,6 @@ import pandas as pd
 
 import flimboard
 
-REAL_SETS = ("schisto", "planes", "brain", "polyps", "signs", "bleeding")
 WORK = Path(__file__).parents[1] / "data" / "benchmarks"
 
 

@@ -13,6 +13,7 @@ PAGES = {
     "pixels": "Pixels",
     "encoder": "Encoder",
     "correlation": "Correlation",
+    "figures": "Figures",
     "new_study": "New study",
 }
 

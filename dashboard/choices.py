@@ -13,7 +13,7 @@ from analysis.drilldown.result import Result
 from analysis.drilldown.selection import Selection
 from analysis.manifest import MANIFEST
 from analysis.run import Run, Space, open_run
-from analysis.terms import TERMS
+from analysis.terms import PROJECTIONS, TERMS
 from analysis.variants import BALANCED
 from dashboard import address
 from dashboard.server import DEFAULT_RUNS, RUNS_VARIABLE
@@ -80,6 +80,37 @@ def choose(
     return chosen
 
 
+def choose_some(
+    bar: DeltaGenerator,
+    label: str,
+    key: str,
+    options: Sequence[Option],
+    *,
+    show: Callable[[Option], str] = str,
+    placeholder: str = "All",
+    width: int = 380,
+    always: bool = False,
+) -> list[Option]:
+    """Offer any number of choices, as `choose` offers one."""
+    by_text = {str(option): option for option in options}
+    chosen = [by_text[text] for text in address.get(key).split("\n") if text in by_text]
+    if len(options) > (not always):
+        widget = f"choice_{key}"
+        st.session_state[widget] = chosen
+        bar.multiselect(
+            label,
+            options,
+            format_func=show,
+            key=widget,
+            placeholder=placeholder,
+            on_change=lambda: address.update(
+                **{key: "\n".join(map(str, st.session_state[widget]))}
+            ),
+            width=width,
+        )
+    return chosen
+
+
 def choose_term(
     bar: DeltaGenerator, label: str, key: str, options: Sequence[str], width: int
 ) -> str:
@@ -123,9 +154,8 @@ class Scope:
     def image(self, seed: int) -> str:
         """Offer the scored images, starting at the one whose score varies most."""
         manifest = self.run.manifest
-        names, shown = manifest.trial(self.dataset, seed).split.scored, manifest.shown[self.dataset]
-        entries = manifest.dataset(self.dataset).entries
-        default = shown if shown in names else next(name for name in names if entries[name].boxes)
+        names = manifest.trial(self.dataset, seed).split.scored
+        default = manifest.default_image(self.dataset, seed)
         return choose(
             self.bar, "Image", "image", names, default=default, clears=OF_THE_IMAGE, width=190
         )
@@ -148,6 +178,13 @@ class Scope:
         """Offer the layers."""
         layers = range(1, len(self.run.manifest.settings.layers) + 1)
         return choose(self.bar, "Layer", "layer", layers, clears=OF_THE_RESULT, width=75)
+
+    def method(self) -> str:
+        """Offer the projections."""
+        names = PROJECTIONS
+        return choose(
+            self.bar, "Projection", "method", list(names), show=names.__getitem__, width=100
+        )
 
     def result(self, *, with_image: bool = True) -> Result:
         """Offer all that picks one result, and the image to see it on."""

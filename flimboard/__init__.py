@@ -12,12 +12,14 @@ if TYPE_CHECKING:
     from analysis.projection.quality import projection_quality
     from analysis.run import Run, open_run
     from analysis.separability import separability
-    from flimboard.api import features, project_run, sample, study
+    from flimboard.api import exhibit, features, figures, project_run, sample, study
 
 _HOMES = {
     "InputError": "analysis.errors",
     "Run": "analysis.run",
+    "exhibit": "flimboard.api",
     "features": "flimboard.api",
+    "figures": "flimboard.api",
     "open_run": "analysis.run",
     "project": "analysis.projection.methods",
     "project_run": "flimboard.api",
@@ -29,7 +31,9 @@ _HOMES = {
 __all__ = [
     "InputError",
     "Run",
+    "exhibit",
     "features",
+    "figures",
     "open_run",
     "project",
     "project_run",

@@ -1,5 +1,6 @@
 """The commands as Python calls."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -12,6 +13,8 @@ from analysis.study import plan_study, run_study
 from analysis.tasks import Workers
 
 if TYPE_CHECKING:
+    from analysis.exhibits.catalogue import Collection
+    from analysis.exhibits.exhibit import Exhibit
     from analysis.survey import Survey
 
 
@@ -56,6 +59,38 @@ def features(run: Run | str | Path, image: str | Path, **options: Any) -> PixelF
     as for ``flimboard features``.
     """
     return pixel_features(_opened(run), image, **options)
+
+
+def exhibit(run: Run | str | Path, name: str, **picks: Any) -> "Exhibit":
+    """Return a table or figure, such as ``"table1"`` or ``"figure10"``.
+
+    Its ``data`` is a DataFrame, and a figure's ``figure`` is Matplotlib's. The picks are
+    ``datasets``, ``ratios``, ``layers``, ``images``, ``decoder``, ``seed``, ``metric``,
+    ``method``, ``width`` and ``font``, as for ``flimboard figures``.
+    """
+    from analysis.exhibits.catalogue import make_exhibit
+    from analysis.exhibits.draft import Draft
+    from analysis.exhibits.picks import read_picks
+
+    return make_exhibit(Draft(_opened(run), read_picks(picks)), name)
+
+
+def figures(
+    run: Run | str | Path,
+    out: str | Path,
+    *,
+    only: Sequence[str] = (),
+    force: bool = False,
+    workers: int | None = None,
+    **picks: Any,
+) -> "Collection":
+    """Do what ``flimboard figures`` does; return its ``exhibits``, and what it ``left_out``."""
+    from analysis.exhibits.draft import Draft
+    from analysis.exhibits.picks import read_picks
+    from flimboard.publishing import publish
+
+    draft = Draft(_opened(run), read_picks(picks), Workers(workers))
+    return publish(draft, Path(out), [only] if isinstance(only, str) else only, force=force)[0]
 
 
 def _opened(run: Run | str | Path) -> Run:

@@ -152,6 +152,46 @@ def features(
     typer.echo(f"Wrote {out}: variant {found.variant}, layers {', '.join(map(str, found.layers))}.")
 
 
+@app.command()
+def figures(
+    context: typer.Context,
+    run: RunFolder,
+    out: Annotated[Path, Option(metavar="DIR", help="The folder for the files.")],
+    only: Annotated[str, Option(help="Some exhibits, as table1,figure10. [default: all]")] = "",
+    datasets: Annotated[
+        list[str] | None, Option("--dataset", help="Repeat it for several. [default: all]")
+    ] = None,
+    ratios: Annotated[str | None, Option(help="As 10:1,1:1. [default: all]")] = None,
+    layers: Annotated[str | None, Option(help="As 1,2. [default: all]")] = None,
+    images: Annotated[
+        list[str] | None, Option("--image", help="A scored image to show, as [DATASET/]NAME.")
+    ] = None,
+    decoder: Annotated[str | None, Option(help="[default: the run's first]")] = None,
+    seed: Annotated[int, Option(help="For the figures of one image.")] = 0,
+    metric: Annotated[
+        Literal["f2_50", "ap_50", "f2_75", "ap_75", "mean_ap"], Option(help="What to compare by.")
+    ] = "f2_50",
+    method: Annotated[Method, Option(help="The projection.")] = "tsne",
+    width: Annotated[str, Option(help="auto, one or two columns, or millimetres.")] = "auto",
+    font: Annotated[str, Option(help="An installed font.")] = "DejaVu Sans",
+    force: Annotated[bool, Option("--force", help="Replace files that were edited.")] = False,
+    workers: Threads = None,
+) -> None:
+    """Write the study's tables and figures, its methods, and an HTML report."""
+    from analysis.exhibits.draft import Draft
+    from analysis.exhibits.picks import Picks, read_picks
+    from analysis.run import open_run
+    from flimboard.publishing import print_export, publish
+    from flimboard.terminal import progress_bars
+
+    options = {key: value for key, value in context.params.items() if key in Picks.model_fields}
+    picks = read_picks(options, spelled_as_options=True)
+    with progress_bars(workers) as threads:
+        draft = Draft(open_run(run), picks, threads)
+        written = publish(draft, out, only.replace(",", " ").split(), force=force)
+    print_export(draft, out, *written)
+
+
 @app.command("app")
 def dashboard(
     runs: Annotated[

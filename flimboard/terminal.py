@@ -12,8 +12,9 @@ from rich.table import Table
 
 from analysis.manifest import Manifest
 from analysis.run import Run
-from analysis.summary import SCORES, best_layers, count, describe_dataset, layer_label, shortfalls
+from analysis.summary import best_layers, count, describe_dataset, layer_label, shortfalls
 from analysis.tasks import Workers
+from analysis.terms import SCORES
 from analysis.variants import format_ratio
 
 # Users' names may hold brackets and colons, which Rich would read as styles and emoji.
@@ -71,7 +72,7 @@ def print_best_layers(run: Run) -> None:
 
 def _score_table(rows: pd.DataFrame) -> Table:
     table = new_table()
-    for heading in ("Ratio", "Achieved", "Layer", "F2@.5", "F2@.75", "AP@.5", "AP@.75", "µAP"):
+    for heading in ("Ratio", "Achieved", "Layer", *SCORES.values()):
         table.add_column(heading, justify="right", no_wrap=True)
     for row in rows.to_dict("records"):
         scores = [f"{row[name]:.3f}" for name in SCORES]

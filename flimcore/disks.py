@@ -1,5 +1,6 @@
 """The marker bot's first step: disks on the distinct regions of each class."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import cv2
@@ -14,12 +15,26 @@ _CLUSTER_SAMPLE = 4000
 
 
 @dataclass(frozen=True, eq=False)
+class Contest:
+    """The ``(row, column)`` of the pixels that could centre one disk, and their priorities."""
+
+    candidates: Array
+    priorities: Array
+
+    @property
+    def winner(self) -> Array:
+        """The candidate of the highest priority."""
+        return self.candidates[np.argmax(self.priorities)].copy()
+
+
+@dataclass(frozen=True, eq=False)
 class Disks:
     """The disks of one image: ``(row, column)`` centres, their classes and their one radius."""
 
     centres: Array
     is_object: Array
     radius: int
+    contests: tuple[Contest, ...] = ()
 
     @property
     def markers(self) -> Markers:
@@ -58,13 +73,15 @@ def place_disks(
     count: int = 5,
     clusters: int | None = None,
     radius: int = 4,
+    explain: bool = False,
 ) -> Disks:
     """Put ``count`` disks in each class that the class map has.
 
     A class's pixel values are split into ``clusters`` (by default ``count``), and each disk
     goes as near to the centre of a cluster's largest part as it can while lying wholly in
     its class and off the other disks. Where the disks do not fit, the radius shrinks for
-    both classes alike, so that the disks always have the ratio 1:1.
+    both classes alike, so that the disks always have the ratio 1:1. With ``explain``, each
+    disk keeps its `Contest`.
     """
     masks = {label: classes == label for label in (OBJECT, BACKGROUND) if (classes == label).any()}
     count = min(count, *(int(mask.sum()) for mask in masks.values()))
@@ -72,13 +89,15 @@ def place_disks(
         label: _regions(image, mask, count, clusters or count, rng) for label, mask in masks.items()
     }
     while True:
-        centres = [
-            centre
-            for label, mask in masks.items()
-            for centre in _centres(mask, regions[label], radius)
-        ]
+        centres, contests = [], []
+        for label, mask in masks.items():
+            for contest in _contests(mask, regions[label], radius):
+                centres.append(contest.winner)
+                if explain:
+                    contests.append(contest)
         if len(centres) == count * len(masks):  # Single pixels, at radius 0, always fit.
-            return Disks(np.array(centres), np.repeat(list(masks), count) == OBJECT, radius)
+            is_object = np.repeat(list(masks), count) == OBJECT
+            return Disks(np.array(centres), is_object, radius, tuple(contests))
         radius -= 1
 
 
@@ -105,8 +124,8 @@ def _largest_part(mask: Array) -> _Region:
     return _Region(labels == label, centroids[label, ::-1], int(stats[label, cv2.CC_STAT_AREA]))
 
 
-def _centres(mask: Array, regions: list[_Region], radius: int) -> list[Array]:
-    """Return a disk centre for each region in turn, stopping when the class has no room."""
+def _contests(mask: Array, regions: list[_Region], radius: int) -> Iterator[Contest]:
+    """Yield the contest for a disk in each region in turn, until the class has no room."""
     free = mask.astype(np.uint8)
     centres: list[Array] = []
     for region in regions:
@@ -118,10 +137,10 @@ def _centres(mask: Array, regions: list[_Region], radius: int) -> list[Array]:
         inside = valid & region.mask
         candidates = np.argwhere(inside if inside.any() else valid)
         taken = [centre for centre, own in zip(centres, regions, strict=False) if own is region]
-        centre = candidates[np.argmax(_priority(candidates, region, taken))]
-        free[tuple((centre + disk_offsets(radius)).T)] = 0
-        centres.append(centre)
-    return centres
+        contest = Contest(candidates, _priority(candidates, region, taken))
+        centres.append(contest.winner)
+        free[tuple((centres[-1] + disk_offsets(radius)).T)] = 0
+        yield contest
 
 
 def _priority(candidates: Array, region: _Region, taken: list[Array]) -> Array:

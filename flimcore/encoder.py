@@ -31,6 +31,15 @@ class Encoder:
         return grids[1:]
 
     @cached_property
+    def fields(self) -> list[int]:
+        """The side, in pixels, of the square that one cell of each layer depends on."""
+        fields = [1]
+        for block, grid in zip(self.blocks, [Grid(), *self.grids], strict=False):
+            growth = 2 * block.shape.reach + block.shape.pool_size - 1
+            fields.append(fields[-1] + grid.stride * growth)
+        return fields[1:]
+
+    @cached_property
     def _runner(self) -> Callable[[Array], list[Array]]:
         # ONNX takes most of a second to import, which stored features should not wait for.
         from flimcore.runner import BlockRunner
@@ -43,13 +52,8 @@ class Encoder:
 
     def as_layers(self, outputs: Sequence[Array]) -> list[Layer]:
         """Give the blocks' outputs their names, grids and fields."""
-        layers: list[Layer] = []
-        field = stride = 1
-        for block, grid, features in zip(self.blocks, self.grids, outputs, strict=True):
-            field += stride * (2 * block.shape.reach + block.shape.pool_size - 1)
-            stride = grid.stride
-            layers.append(Layer(str(len(layers) + 1), features, grid, field))
-        return layers
+        parts = zip(outputs, self.grids, self.fields, strict=True)
+        return [Layer(str(number), *each) for number, each in enumerate(parts, 1)]
 
     def decode(self, layers: Sequence[Layer], decoder: str = "adaptive") -> Array:
         """Return the saliency that a decoder finds in the last of ``layers``."""

@@ -3,10 +3,12 @@ from pathlib import Path
 
 import pytest
 from hypothesis import settings
+from PIL import Image
 from playwright.sync_api import expect, sync_playwright
 
 import flimboard
 from tests.browser import BIN, chromium_path, launch, serving
+from tests.helpers import AWKWARD, blob_image, save
 
 settings.register_profile("quick", max_examples=40, derandomize=True, deadline=None, database=None)
 settings.load_profile("quick")
@@ -37,6 +39,30 @@ def planes_run(real_data, schisto_run):
     return flimboard.study(
         real_data / "planes", out=schisto_run.folder.parent / "planes", **settings
     )
+
+
+@pytest.fixture(scope="session")
+def paper_run(tmp_path_factory):
+    """Two small data sets with awkward names, one of them of patients, at two seeds."""
+    root = tmp_path_factory.mktemp("paper")
+    eggs = flimboard.sample("eggs", root / "eggs", images=12)
+    for path in eggs.rglob("*.png"):
+        with Image.open(path) as image:
+            small = image.resize((96, 96), Image.Resampling.NEAREST)
+        small.save(path)
+    blobs = root / AWKWARD
+    for number in range(18):
+        pixels, mask, _ = blob_image(number, empty=number % 6 == 5)
+        save(blobs / f"p{number // 2}/é_{number}%.png", pixels)
+        save(blobs / f"p{number // 2}/é_{number}%_mask.png", mask)
+    settings = {"ratios": "10:1,1:1,1:10", "seeds": 2, "training_images": 2, "baselines": "none"}
+    return flimboard.study(eggs, blobs, out=root / "run", **settings)
+
+
+@pytest.fixture(scope="session")
+def paper_folder(paper_run):
+    flimboard.figures(paper_run, paper_run.folder.parent / "figures")
+    return paper_run.folder.parent / "figures"
 
 
 @pytest.fixture(scope="session")

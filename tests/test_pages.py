@@ -220,7 +220,7 @@ def odd_names(tmp_path_factory):
 def test_names_with_markup_show_as_text(page, odd_names, name):
     selection = Selection(Grid(), np.eye(64, 80, dtype=bool)).to_text()
     page.goto(f"{odd_names}/?page={name}&run=copy&beside={NAME} in {NAME}&selection={selection}")
-    expect(page.locator(".fb-plot .main-svg").first).to_be_visible()
+    expect(page.locator(".fb-plot .main-svg, .fb-table").first).to_be_visible()
     settle(page)
     main = page.get_by_test_id("stMain")
     assert main.locator("u, a[href], img[src='x'], code, .katex").count() == 0

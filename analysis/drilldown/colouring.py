@@ -13,15 +13,15 @@ from flimcore import OBJECT, UNKNOWN, Array
 
 @dataclass(frozen=True, eq=False)
 class Colouring:
-    """The RGB colour of each cell, and the colours to explain, by label."""
+    """The RGB colour of each cell, the colours to explain by label, and the cells of note."""
 
     colours: Array
     legend: dict[str, str]
+    notable: Array | bool = True
 
 
 def _by_truth(result: Result, _: int) -> Colouring:
-    entry = result.run.manifest.dataset(result.space.dataset).entry(result.space.image)
-    name = "object" if entry.truth_format == "masks" else "object (estimated)"
+    name = "object" if result.entry.truth_format == "masks" else "object (estimated)"
     legend = {"background": palette.BACKGROUND_COLOUR, name: palette.OBJECT_COLOUR}
     return _by_kind(result, result.at_cells(result.classes), legend)
 
@@ -41,7 +41,7 @@ def _by_kind(result: Result, kinds: Array, legend: dict[str, str]) -> Colouring:
     """Colour by an index into the legend; cells of neither class are grey in any case."""
     colours = np.array([palette.rgb(colour) for colour in legend.values()], np.uint8)[kinds]
     colours[result.at_cells(result.classes) == UNKNOWN] = palette.rgb(palette.UNKNOWN_COLOUR)
-    return Colouring(colours, dict(reversed(legend.items())))
+    return Colouring(colours, dict(reversed(legend.items())), kinds > 0)
 
 
 def _by_saliency(result: Result, _: int) -> Colouring:

@@ -7,16 +7,22 @@ import pandas as pd
 
 from analysis.run import Run, Space
 from analysis.variants import BALANCED
+from flimcore import Array
 from flimcore.kernels import kernel_angles, marker_patches
 from flimcore.normalization import by_all_pixels, identity
 
 
 @dataclass(frozen=True, eq=False)
 class PatchCloud:
-    """Patches as ``x, y, class``, and the mean angle between object and background ones."""
+    """Patches as ``x, y, class``, and the mean angle between object and background ones.
+
+    ``spread`` holds the share of pairs, ``within`` a class and ``between`` the classes, whose
+    angle lies in each bin around ``degrees``.
+    """
 
     points: pd.DataFrame
     angle: float
+    spread: pd.DataFrame
 
 
 def patch_clouds(run: Run, space: Space, most: int = 800) -> dict[str, PatchCloud]:
@@ -52,5 +58,17 @@ def patch_clouds(run: Run, space: Space, most: int = 800) -> dict[str, PatchClou
         points = points.set_axis(["x", "y"], axis=1)
         points["class"] = np.where(is_object[sample], "object", "background")
         units = patches / np.maximum(np.linalg.norm(patches, axis=1, keepdims=True), 1e-30)
-        clouds[name] = PatchCloud(points, kernel_angles(units, is_object[sample])[0])
+        angle = kernel_angles(units, is_object[sample])[0]
+        clouds[name] = PatchCloud(points, angle, _spread(units, is_object[sample]))
     return clouds
+
+
+def _spread(units: Array, is_object: Array) -> pd.DataFrame:
+    first, second = np.triu_indices(len(units), 1)
+    angles = np.degrees(np.arccos(np.clip(units @ units.T, -1, 1)))[first, second]
+    same, edges = is_object[first] == is_object[second], np.arange(0, 181, 6)
+    shares = {
+        name: np.histogram(angles[pairs], edges)[0] / max(pairs.sum(), 1)
+        for name, pairs in (("within", same), ("between", ~same))
+    }
+    return pd.DataFrame({"degrees": edges[:-1] + 3} | shares)

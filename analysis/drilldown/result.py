@@ -7,10 +7,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from analysis.datasets.dataset import Entry
 from analysis.metrics import confidence_curve, iou_curve
 from analysis.run import Run, Space
 from analysis.scoring import BOX_COLUMNS
+from analysis.variants import BALANCED
 from flimcore import Array
+from flimcore.blocks import Block
 from flimcore.boxes import box_iou, detect
 from flimcore.layers import Layer
 
@@ -40,6 +43,23 @@ class Result:
     def metrics(self) -> dict[Any, Any]:
         """The result's row of ``metrics.csv``, with None where a cell is empty."""
         return self.run.result_row(**self.key)
+
+    @property
+    def attachment(self) -> str:
+        """``attached`` or ``detached``. With kernels from the disks, 1:1 and baselines are too."""
+        attached = self.metrics["detached"] is False and self.metrics["ratio"] != BALANCED
+        return "attached" if attached else "detached"
+
+    @property
+    def block(self) -> Block:
+        """The fitted block that makes the layer."""
+        space = self.space
+        return self.run.encoder(space.dataset, space.variant, space.seed).blocks[space.layer - 1]
+
+    @property
+    def entry(self) -> Entry:
+        """The image's size and true boxes."""
+        return self.run.manifest.dataset(self.space.dataset).entry(self.space.image)
 
     @property
     def detections(self) -> pd.DataFrame:

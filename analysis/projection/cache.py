@@ -27,6 +27,12 @@ class Layout:
     points: Array
     measures: dict[str, float]
 
+    @property
+    def in_square(self) -> Array:
+        """The points centred in the unit square, which their longer side fills."""
+        centred = self.points - (self.points.min(axis=0) + self.points.max(axis=0)) / 2
+        return np.clip(0.5 + centred / (np.ptp(centred) or 1), 0, 1)
+
 
 @dataclass(frozen=True, eq=False)
 class Projection:
@@ -117,6 +123,18 @@ class Projection:
 
 def measure_all(projections: list[Projection], workers: Workers) -> list[dict[str, float]]:
     """Return the measures of many projections, making first the anchors that they share."""
+    _make_anchors(projections, workers)
+    return workers.map("Projecting", Projection.measures, projections)
+
+
+def lay_out_all(projections: list[Projection], workers: Workers) -> list[Layout]:
+    """Return the layouts of many projections, making first the anchors that they share."""
+    if all(each.ready for each in projections):
+        return [each.layout() for each in projections]
+    _make_anchors(projections, workers)
+    return workers.map("Projecting", Projection.layout, projections)
+
+
+def _make_anchors(projections: list[Projection], workers: Workers) -> None:
     anchors = {each.anchor.path: each.anchor for each in projections}
     workers.map("Anchoring", lambda each: each.layout().measures, list(anchors.values()))
-    return workers.map("Projecting", Projection.measures, projections)

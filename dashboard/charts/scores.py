@@ -19,7 +19,7 @@ _DASHES = ("solid", "dash", "dot", "dashdot", "longdash", "longdashdot")
 def score_map(metrics: pd.DataFrame, variants: Sequence[Variant], metric: str, name: str) -> Figure:
     """Draw a metric by ratio and layer. A cell gives its variant and layer when clicked."""
     means = over_seeds(metrics, metric)
-    columns = {variant.name: variant.ratio or variant.name for variant in variants}
+    columns = {variant.name: variant.column for variant in variants}
     table = means[means["variant"].isin(list(columns))]
     rows = table.to_dict("records")
     cells = pd.DataFrame(

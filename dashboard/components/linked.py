@@ -26,7 +26,10 @@ from dashboard.components import png
 from flimcore import Array
 from flimcore.layers import Grid
 
-_SPAN = np.iinfo(np.uint16).max
+SPAN = np.iinfo(np.uint16).max
+MOST_PANELS = 15
+
+_MOST_COLUMNS = 7
 _LONGEST_SIDE = 1024
 # In columns: the score, separability, and the projection's quality.
 _FACTS = (
@@ -65,7 +68,7 @@ def view_data(
         "scene": _scene(first.run, first.space.dataset, first.space.image),
         "charts": _charts(first.run, spaces, first.decoder),
         "panels": packed,
-        "columns": columns,
+        "columns": min(columns, _MOST_COLUMNS),
         "legend": [
             {"label": label, "colour": colour, "shape": shape}
             for shape, colours in keys
@@ -74,7 +77,7 @@ def view_data(
     }
 
 
-@lru_cache(16)
+@lru_cache(32)
 def _charts(run: Run, spaces: tuple[Space, ...], decoder: str) -> list[Figure]:
     results = [Result(run, space, decoder) for space in spaces]
     return [confidence_chart(results), iou_chart(results)]
@@ -140,7 +143,7 @@ def _layout(panel: Panel, several_layers: bool) -> dict[str, Any]:
         "subtitle": ", ".join(notes),
         "status": status,
         "facts": [_fact(name, values) for name in _FACTS],
-        "points": "" if layout is None else _pack(_in_square(layout.points), "<u2"),
+        "points": "" if layout is None else _pack(np.rint(SPAN * layout.in_square), "<u2"),
     }
 
 
@@ -152,11 +155,6 @@ def _fact(name: str, values: dict[str, Any]) -> dict[str, str]:
         hint += f" 95% interval: {values[f'{name}_low']:.2f} to {values[f'{name}_high']:.2f}."
     digits = 3 if name == "trustworthiness" else 2
     return {"label": term.short, "value": f"{value:.{digits}f}" if known else "–", "help": hint}
-
-
-def _in_square(points: Array) -> Array:
-    centred = points - (points.min(axis=0) + points.max(axis=0)) / 2
-    return np.rint(_SPAN * (0.5 + centred / (np.ptp(centred) or 1))).clip(0, _SPAN)
 
 
 def _grid(grid: Grid, shape: tuple[int, ...]) -> dict[str, float]:

@@ -1,8 +1,10 @@
 """Compare: ratios or layers side by side, with curves, projections and the image linked."""
 
+import re
 import threading
 import uuid
 from dataclasses import replace
+from functools import partial
 from importlib import import_module
 
 import streamlit as st
@@ -16,11 +18,10 @@ from analysis.summary import count
 from dashboard import address
 from dashboard.choices import ATTACHMENT_HELP, Scope, choose, current_selection
 from dashboard.components import linked_view
-from dashboard.components.linked import Panel, view_data
+from dashboard.components.linked import MOST_PANELS, SPAN, Panel, view_data
 from dashboard.text import plain
 
-MOST_PANELS = 15
-_METHODS = {"tsne": "t-SNE", "umap": "UMAP", "pca": "PCA"}
+_ZOOM = r"(-?\d{1,9})_(-?\d{1,9})_([1-9]\d{2,8})"
 _ARRANGEMENTS = {"ratios": "Ratios", "layers": "Layers", "both": "Ratios × layers"}
 
 
@@ -32,16 +33,14 @@ def show(scope: Scope) -> None:
     image = scope.image(seed)
     spaces = [Space(scope.dataset, image, *cell, seed) for row in rows for cell in row]
     results = [Result(run, space, decoder) for space in spaces[:MOST_PANELS]]
-    method = choose(
-        bar, "Projection", "method", list(_METHODS), show=_METHODS.__getitem__, width=100
-    )
+    method = scope.method()
     colouring = choose(bar, "Colour by", "colour", list(COLOURINGS), show=str.capitalize, width=135)
     channels = range(max(shape.channels for shape in run.manifest.settings.layers))
     channel = choose(bar, "Channel", "channel", channels, width=80) if colouring == "channel" else 0
 
     finals = [Projection(run, result.space, method) for result in results]
     panels, waiting = _best_ready(results, finals)
-    data = view_data(panels, min(len(rows[0]), 7), colouring, channel)
+    data = view_data(panels, len(rows[0]), colouring, channel)
     linked_view(data | {"link": _link(results)}, on_link=lambda link: _follow(link, results))
     _projector().want(st.session_state.setdefault("visitor", uuid.uuid4()), waiting)
 
@@ -54,7 +53,9 @@ def show(scope: Scope) -> None:
         notes.append(f"These are the first {MOST_PANELS} of {len(spaces)} panels.")
     if waiting and method == "umap":
         notes.append("UMAP compiles on its first use, which takes about a minute.")
-    st.caption(" ".join(notes))
+    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+        st.caption(" ".join(notes), width="stretch")
+        _offer_figure(results, method, colouring, channel)
     _prepare_to_encode()
     if waiting:
         _redraw_when_done(waiting)
@@ -101,6 +102,26 @@ def _best_ready(
             previews_due += [best] * (layout is None)
         panels.append(Panel(result, best, layout))
     return panels, previews_due + finals_due
+
+
+def _offer_figure(results: list[Result], method: str, colouring: str, channel: int) -> None:
+    """Offer the panels as a paper figure, with the selection and zoom that they have."""
+    selection, zoom = current_selection(), re.fullmatch(_ZOOM, address.get("zoom"))
+    view = [int(number) / SPAN for number in zoom.groups()] if zoom else None
+
+    def render(ending: str) -> bytes:
+        # Matplotlib takes half a second to import, which the view should not wait for.
+        from analysis.exhibits.pixel_figures import compare_figure
+
+        return compare_figure(results, method, colouring, channel, selection, view).render(ending)
+
+    for ending in ("pdf", "svg", "png"):
+        st.download_button(
+            f"Figure as {ending.upper()}",
+            partial(render, ending),
+            f"compare.{ending}",
+            on_click="ignore",
+        )
 
 
 def _link(results: list[Result]) -> dict[str, str]:

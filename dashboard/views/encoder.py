@@ -39,7 +39,7 @@ def _markers(result: Result) -> None:
     disks, scribbles = (run.markers(space.dataset, each, space.seed) for each in (BALANCED, ratio))
     shown = list(disks)[:_MOST_TRAINING_IMAGES]
     achieved = format_ratio(achieved_ratio(list(scribbles.values())))
-    source = "scribbles" if result.metrics["detached"] is False and ratio != BALANCED else "disks"
+    source = "scribbles" if result.attachment == "attached" else "disks"
     some = f"; {len(shown)} of {len(disks)} images" * (len(shown) < len(disks))
     section(
         "Markers",
@@ -59,8 +59,7 @@ def _markers(result: Result) -> None:
 
 def _kernels(result: Result) -> None:
     space, features = result.space, result.layers[-1].features
-    block = result.run.encoder(space.dataset, space.variant, space.seed).blocks[space.layer - 1]
-    signs = adaptive_signs(features).astype(int)
+    block, signs = result.block, adaptive_signs(features).astype(int)
     section(
         count(len(signs), "kernel"),
         "each activation, its sign in the adaptive decoder, and its weights by input channel "

@@ -9,9 +9,16 @@ from analysis.run import Run, find_runs
 from analysis.scoring import where
 from analysis.summary import describe_dataset, shortfalls
 from analysis.terms import METRICS
-from dashboard import address
 from dashboard.charts.scores import detaching_map, score_map, trend_chart
-from dashboard.choices import OF_THE_IMAGE, Scope, choose_term, load_run, open_compare, runs_folder
+from dashboard.choices import (
+    OF_THE_IMAGE,
+    Scope,
+    choose_some,
+    choose_term,
+    load_run,
+    open_compare,
+    runs_folder,
+)
 from dashboard.components import chart
 from dashboard.text import plain
 
@@ -78,17 +85,15 @@ def _choose_others(scope: Scope, decoder: str, metric: str) -> dict[str, tuple[R
             if _metrics(run, dataset.name, decoder)[metric].notna().any():
                 others[_title(run, dataset.name)] = (run, dataset.name)
     others.pop(_title(scope.run, scope.dataset), None)
-    chosen = [title for title in address.get("beside").split("\n") if title in others]
-    if others:
-        st.session_state["beside"] = chosen
-        scope.bar.multiselect(
-            "Compare with",
-            list(others),
-            key="beside",
-            placeholder="Other runs and data sets",
-            on_change=lambda: address.update(beside="\n".join(st.session_state["beside"])),
-            width=520,
-        )
+    chosen = choose_some(
+        scope.bar,
+        "Compare with",
+        "beside",
+        list(others),
+        placeholder="Other runs and data sets",
+        width=520,
+        always=True,
+    )
     return {title: others[title] for title in chosen}
 
 

@@ -1,0 +1,1 @@
+"""The study's tables and figures, ready for a journal."""

@@ -1,0 +1,215 @@
+"""A run as picked for a paper: all that the exhibits are drawn from."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, TypeVar
+
+import pandas as pd
+
+from analysis.comparisons import against_attached, against_balanced, compare
+from analysis.datasets.dataset import Dataset
+from analysis.drilldown.patches import PatchCloud, patch_clouds
+from analysis.drilldown.result import Result
+from analysis.errors import InputError
+from analysis.exhibits.picks import ONE_COLUMN, TWO_COLUMNS, Picks
+from analysis.exhibits.sheet import Sheet
+from analysis.exhibits.style import font_file, ratio_styles
+from analysis.projection.cache import Layout, Projection, lay_out_all
+from analysis.projection.effort import MOST_POINTS
+from analysis.run import Run, Space
+from analysis.scoring import where
+from analysis.summary import best_layers, count, listing
+from analysis.tasks import Workers
+from analysis.variants import Variant, tidy_ratios
+
+Option = TypeVar("Option")
+
+
+class LeftOutError(InputError):
+    """An exhibit makes no sense for this run. The message says why."""
+
+
+def require(condition: object, reason: str) -> None:
+    """Leave the exhibit out unless a condition holds."""
+    if not condition:
+        raise LeftOutError(reason)
+
+
+@dataclass(frozen=True, eq=False)
+class Draft:
+    """A run under some picks, which are checked at once. Numbers are computed only once."""
+
+    run: Run
+    picks: Picks = field(default_factory=Picks)
+    workers: Workers = field(default_factory=Workers)
+
+    def __post_init__(self) -> None:
+        font_file(self.picks.font)
+        if not self.ratios:
+            raise InputError("The ratios picked are all baselines. Add a ratio, such as 1:1.")
+        self.metrics, self.images  # noqa: B018
+
+    @cached_property
+    def datasets(self) -> list[Dataset]:
+        """The data sets, in the order picked."""
+        manifest = self.run.manifest
+        picked = [manifest.dataset(name) for name in dict.fromkeys(self.picks.datasets)]
+        return picked or list(manifest.datasets)
+
+    @cached_property
+    def variants(self) -> list[Variant]:
+        """The encoders of the picked ratios and baselines."""
+        variants = self.run.manifest.settings.variants
+        names = [_tidied(name) for name in self.picks.ratios]
+        columns = _among(names, list(dict.fromkeys(v.column for v in variants)), "ratio")
+        return [variant for variant in variants if variant.column in columns]
+
+    @cached_property
+    def ratios(self) -> list[str]:
+        """The ratios, from most object to least."""
+        return list(dict.fromkeys(variant.ratio for variant in self.variants if variant.ratio))
+
+    @cached_property
+    def layers(self) -> list[int]:
+        """The layers' numbers."""
+        numbers = range(1, len(self.run.manifest.settings.layers) + 1)
+        return _among(self.picks.layers, numbers, "layer")
+
+    @cached_property
+    def decoder(self) -> str:
+        """The decoder, by default the run's first."""
+        picked = [self.picks.decoder] if self.picks.decoder else []
+        return _among(picked, self.run.manifest.settings.decoders, "decoder")[0]
+
+    @cached_property
+    def images(self) -> dict[str, str]:
+        """The image to show, by data set."""
+        manifest, seed = self.run.manifest, self.picks.seed
+        images = {d.name: manifest.default_image(d.name, seed) for d in self.datasets}
+        scored = [(d, name) for d in images for name in manifest.trial(d, seed).split.scored]
+        for picked in self.picks.images:
+            fits = [(d, name) for d, name in scored if picked in (name, f"{d}/{name}")]
+            if not fits:
+                example = "/".join(scored[0])
+                raise InputError(f"{picked} is no scored image. Name one, such as {example}.")
+            images.update(fits)
+        return images
+
+    @cached_property
+    def metrics(self) -> pd.DataFrame:
+        """The picked rows of ``metrics.csv``."""
+        table = where(self.run.metrics, decoder=self.decoder)
+        table = table[table["variant"].isin([variant.name for variant in self.variants])]
+        table = table[table["layer"].isin(self.layers)]
+        return pd.concat(where(table, dataset=dataset.name) for dataset in self.datasets)
+
+    @cached_property
+    def best(self) -> pd.DataFrame:
+        """Each ratio's best layer, by F2 at IoU 0.5."""
+        return best_layers(self.metrics)
+
+    @cached_property
+    def ratio_effects(self) -> pd.DataFrame:
+        """Each encoder's paired differences from 1:1."""
+        return self._compare(against_balanced(self.variants), "It needs 1:1 and another ratio.")
+
+    @cached_property
+    def detaching_effects(self) -> pd.DataFrame:
+        """Each detached encoder's paired differences from the attached one."""
+        return self._compare(against_attached(self.variants), "It needs both attachments.")
+
+    @cached_property
+    def patch_clouds(self) -> dict[str, dict[str, PatchCloud]]:
+        """By data set, the patches at the first picked layer of its best encoder."""
+        return {
+            d.name: patch_clouds(self.run, self.best_result(d, layer=self.layers[0]).space)
+            for d in self.datasets
+        }
+
+    @cached_property
+    def styles(self) -> dict[str, dict[str, Any]]:
+        """How each picked ratio or baseline is drawn, which does not depend on the picks."""
+        styles = ratio_styles(self.run.manifest.settings.columns("detached"))
+        return {variant.column: styles[variant.column] for variant in self.variants}
+
+    @property
+    def seeds(self) -> int:
+        """How many seeds the run has."""
+        return self.run.manifest.settings.seeds
+
+    def of(self, dataset: Dataset) -> pd.DataFrame:
+        """Return one data set's rows of `metrics`."""
+        return where(self.metrics, dataset=dataset.name)
+
+    def result(self, dataset: Dataset, variant: str, layer: int) -> Result:
+        """Return a result at the picked seed, with the picked image in view."""
+        space = Space(dataset.name, self.images[dataset.name], variant, layer, self.picks.seed)
+        return Result(self.run, space, self.decoder)
+
+    def best_result(self, dataset: Dataset, ratio: str = "", layer: int = 0) -> Result:
+        """Return the best result of a ratio or of any, or else its encoder at another layer."""
+        rows = where(self.best, dataset=dataset.name)
+        rows = rows[rows["ratio"].isin([ratio] if ratio else self.ratios)]
+        row = rows.sort_values(["merit", "mean_ap"], ascending=False).iloc[0]
+        return self.result(dataset, row["variant"], layer or int(row["layer"]))
+
+    def columns(self, attachment: str) -> list[Variant]:
+        """Return an encoder for each picked ratio, of that attachment where there is a choice."""
+        return [v for v in self.run.manifest.settings.columns(attachment) if v in self.variants]
+
+    def layouts(self, results: Sequence[Result]) -> list[Layout]:
+        """Return the results' final projections, making those that the run lacks."""
+        for result in results:
+            stride = self.run.encoder(result.space.dataset, result.space.variant).grids[0].stride
+            cells = result.entry.height * result.entry.width / stride**2
+            require(cells <= MOST_POINTS, f"{result.space.image} has too many pixels to project.")
+        projections = [Projection(self.run, result.space, self.picks.method) for result in results]
+        return lay_out_all(projections, self.workers)
+
+    def sheet(self, *, wide: bool) -> Sheet:
+        """Return an empty figure, of the picked width or else of its natural one."""
+        return Sheet(self.picks.width or (TWO_COLUMNS if wide else ONE_COLUMN), self.picks.font)
+
+    def require_detections(self) -> None:
+        """Leave the exhibit out if no encoder found anything."""
+        require(self.metrics["detections"].any(), "No encoder detected anything.")
+
+    def scored_on(self) -> str:
+        """Say, for a caption, how many objects stand behind the scores."""
+        means = self.metrics.groupby("dataset")[["objects", "images"]].mean()
+        parts = [
+            f"{count(means['objects'][d.name], 'object')} in "
+            f"{count(means['images'][d.name], 'image')} of {d.label}"
+            for d in self.datasets
+        ]
+        varying = self.run.manifest.settings.resplit and self.seeds > 1
+        return f"The {self.decoder} decoder is scored on {listing(parts)}" + (
+            ", on average over the splits." if varying else "."
+        )
+
+    def shown(self) -> str:
+        """Say, for a caption, which images and seed are shown."""
+        names = [f"{self.images[dataset.name]} of {dataset.label}" for dataset in self.datasets]
+        return f"Shown: {listing(names)}" + f", at seed {self.picks.seed}" * (self.seeds > 1) + "."
+
+    def _compare(self, pairs: list[tuple[str, str]], reason: str) -> pd.DataFrame:
+        require(pairs, reason)
+        self.require_detections()
+        tables = [compare(self.run, self.of(d), pairs, self.picks.metric) for d in self.datasets]
+        return pd.concat(tables, ignore_index=True)
+
+
+def _tidied(name: str) -> str:
+    with suppress(ValueError):
+        return tidy_ratios([name])[0]
+    return name
+
+
+def _among(picked: Sequence[Option], options: Sequence[Option], noun: str) -> list[Option]:
+    for each in picked:
+        if each not in options:
+            has = ", ".join(map(str, options))
+            raise InputError(f"This run has no {noun} {each!r}. It has {has}.")
+    return [option for option in options if option in picked or not picked]

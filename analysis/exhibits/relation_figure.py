@@ -1,0 +1,95 @@
+"""Figure 14: separability against score."""
+
+from dataclasses import replace
+
+import pandas as pd
+from matplotlib.ticker import MaxNLocator
+
+from analysis.exhibits.draft import Draft, require
+from analysis.exhibits.exhibit import Exhibit
+from analysis.exhibits.sheet import CHARTS, Group
+from analysis.exhibits.style import INK
+from analysis.findings import basis, format_rho
+from analysis.scoring import where
+from analysis.survey import read_survey, result_means
+from analysis.terms import SCORES, TERMS
+
+_MEASURE = "feature_neighbourhood_hit"
+_HOLLOW = {"markerfacecolor": "none"}
+_KEY = ["dataset", "seed", "variant", "layer", "decoder"]
+
+
+def separability(draft: Draft) -> Exhibit:
+    """Draw a point for each encoder and seed, in a panel for each layer."""
+    require(len(draft.variants) > 1, "It needs two encoders or more.")
+    draft.require_detections()
+    metric, survey = draft.picks.metric, read_survey(draft.run)
+    measured = result_means(draft.run, survey) if survey else _on_shown_images(draft)
+    data = draft.metrics[[*_KEY, "ratio", "detached", metric]].merge(measured[[*_KEY, _MEASURE]])
+    require(data[_MEASURE].notna().any(), "The objects have too few cells to be measured.")
+    # A stored ρ is over all encoders, so it describes the points only if all are shown.
+    relations = pd.DataFrame(columns=["dataset", "layer", "rho"])
+    if survey and draft.variants == draft.run.manifest.settings.variants:
+        relations = where(
+            survey.correlation, decoder=draft.decoder, measure=_MEASURE, metric=metric
+        )
+
+    def rho(dataset: str, layer: object) -> str:
+        rows = where(relations, dataset=dataset, layer=str(layer)).dropna(subset="rho")
+        return "".join(
+            f"\nρ {format_rho(row)}".replace("-", "−") for row in rows.to_dict("records")
+        )
+
+    groups = [
+        Group(d.label, [f"Layer {n}{rho(d.name, n)}" for n in draft.layers], 1.5)
+        for d in draft.datasets
+    ]
+    key = {name: style | {"linestyle": ""} for name, style in draft.styles.items()}
+    with draft.sheet(wide=len(draft.layers) > 1) as sheet:
+        panels = sheet.groups(groups, replace(CHARTS, least=27, right=2.5))
+        for dataset, axes in zip(draft.datasets, panels, strict=True):
+            for layer, panel in zip(draft.layers, axes, strict=True):
+                for variant in draft.variants:
+                    rows = where(data, dataset=dataset.name, layer=layer, variant=variant.name)
+                    style = key[variant.column] | (_HOLLOW if variant.detached else {})
+                    panel.plot(rows[_MEASURE], rows[metric], clip_on=False, **style)
+                panel.set(
+                    xlabel="Neighbourhood hit",
+                    ylabel=SCORES[metric],
+                    ylim=(0, 1),
+                    yticks=[0, 0.5, 1],
+                )
+                low, high = panel.get_xlim()
+                panel.set_xlim(min(low, high - 0.05), high)
+                panel.xaxis.set_major_locator(MaxNLocator(3, steps=[1, 2, 5]))
+        if any(variant.detached for variant in draft.variants):
+            key["detached"] = {"color": INK, "marker": "o", "linestyle": ""} | _HOLLOW
+        sheet.key(key)
+    overall = where(relations, layer="all").dropna(subset="rho").to_dict("records")
+    labels = {dataset.name: dataset.label for dataset in draft.datasets}
+    notes = [
+        f"On {labels[row['dataset']]}, ρ over all layers is {format_rho(row)}. {basis(row)}"
+        for row in overall
+        if row["dataset"] in labels
+    ]
+    source = "a sample of the scored images" if survey else "one image"
+    caption = (
+        f"Separability in the feature space against {TERMS[metric].name}, with a point for each "
+        f"encoder{' and seed' * (data['seed'].nunique() > 1)}. Neighbourhood hit is the share of a "
+        "cell's ten nearest neighbours that have its class, 0.5 by chance, measured on "
+        f"{source}. {'ρ is Spearman’s, with its 95% interval. ' * bool(notes)}"
+        + (" ".join(notes) if survey else draft.shown())
+    )
+    return Exhibit(caption.strip(), data, sheet.figure)
+
+
+def _on_shown_images(draft: Draft) -> pd.DataFrame:
+    """A run that has not been projected is measured on the images in view alone."""
+    results = [
+        draft.result(dataset, variant.name, layer)
+        for dataset in draft.datasets
+        for variant in draft.variants
+        for layer in draft.layers
+    ]
+    layouts = draft.layouts(results)
+    return pd.DataFrame(r.key | layout.measures for r, layout in zip(results, layouts, strict=True))

@@ -1,0 +1,195 @@
+"""The paper's three tables, and two of paired differences."""
+
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from typing import Any, TypeAlias
+
+import numpy as np
+import pandas as pd
+
+from analysis.comparisons import HIGHER, LEAST_UNITS, LOWER, MEAN, TOO_FEW_UNITS
+from analysis.crossvalidation import FOLDS, cross_validated
+from analysis.exhibits.draft import Draft, require
+from analysis.exhibits.exhibit import Exhibit
+from analysis.exhibits.typesetting import BEST, SECOND, Cell, Table
+from analysis.scoring import where
+from analysis.summary import count, layer_label, listing, over_seeds, with_stages
+from analysis.terms import SCORES, TERMS
+from analysis.variants import format_ratio
+
+Row: TypeAlias = Mapping[Hashable, Any]
+
+_MARKS = "The best value of each score in a data set is bold, and the second underlined."
+
+
+def best_layer_table(draft: Draft) -> Exhibit:
+    """Table 1: each ratio at its best layer."""
+    key = ["dataset", "variant", "layer"]
+    data = draft.best[["dataset", "ratio", "achieved_ratio", "variant", "layer", "detached"]]
+    for score in SCORES:
+        means = over_seeds(draft.metrics, score).rename(columns={"sd": f"{score}_sd"})
+        data = data.merge(means[[*key, score, f"{score}_sd"]])
+    held_out = pd.concat(
+        cross_validated(draft.run, draft.of(d)).assign(dataset=d.name) for d in draft.datasets
+    )
+    data = _marked(data.merge(held_out, how="left", on=["dataset", "ratio"]))
+
+    def cells(row: Row) -> list[Cell]:
+        value = row["achieved_ratio"]
+        achieved = "" if np.isnan(value) else format_ratio(value)
+        texts = (row["ratio"], achieved, layer_label(row["layer"], row["detached"]))
+        names = ["f2_50", "cross_validated", *list(SCORES)[1:]]
+        return [*map(Cell, texts), *(_score(row, name) for name in names)]
+
+    first, *rest = SCORES.values()
+    headings = ["Ratio", "Achieved", "Layer", first, "Cross-val.", *rest]
+    spread = f"Values are the mean ± sample sd over {draft.seeds} seeds. " * (draft.seeds > 1)
+    caption = (
+        "The best layer for each object:background ratio, with the ratio achieved at that layer; "
+        f"d marks a detached encoder. Layers were picked by {first} on the scored images, which "
+        f"flatters them. The cross-validated {first} picks each fold's layer on the other folds "
+        f"(up to {FOLDS}, by {unit_name(draft)}). {spread}{draft.scored_on()} {_MARKS}"
+    )
+    return Exhibit(caption, data, table=_table(draft, data, headings, cells))
+
+
+def layer_table(draft: Draft) -> Exhibit:
+    """Table 2: each layer, over the ratios."""
+    require(len(draft.ratios) > 1, "It needs two ratios or more.")
+    about = f"Each layer's mean ± population sd over the ratios {listing(draft.ratios)}"
+    return _spread_table(draft, with_stages(draft.metrics), "stage", "ratio", about)
+
+
+def ratio_table(draft: Draft) -> Exhibit:
+    """Table 3: each ratio, over the first two layers, or over those picked."""
+    layers = draft.layers if draft.picks.layers else draft.layers[:2]
+    staged = with_stages(draft.metrics[draft.metrics["layer"].isin(layers)])
+    stages = staged["stage"].unique().tolist()
+    require(len(stages) > 1, "It needs two layers, or both attachments.")
+    about = f"Each ratio's mean ± population sd over layers {listing(stages)}"
+    return _spread_table(draft, staged, "ratio", "stage", about)
+
+
+def ratio_effect_table(draft: Draft) -> Exhibit:
+    """Table 4: whether each encoder differs from 1:1."""
+    about = "Each encoder's {metric} minus that of 1:1, at the same layer."
+    return _effect_table(draft, draft.ratio_effects, about)
+
+
+def detaching_effect_table(draft: Draft) -> Exhibit:
+    """Table 5: whether detaching makes a difference."""
+    about = (
+        "Each detached encoder's {metric} minus the attached one's, at the same ratio and layer."
+    )
+    return _effect_table(draft, draft.detaching_effects, about)
+
+
+def unit_name(draft: Draft) -> str:
+    """Name what is resampled."""
+    has_patients = {any(entry.patient for entry in d.images) for d in draft.datasets}
+    if len(has_patients) > 1:
+        return "patient, or else image"
+    return "patient" if True in has_patients else "image"
+
+
+def interval_note(draft: Draft) -> str:
+    """Say, for a caption, what the intervals cover."""
+    covered = f"{draft.seeds} seeds and the" if draft.seeds > 1 else "the"
+    return (
+        f"The 95% intervals are paired, and cover the variation of {covered} scored images, "
+        f"resampled by {unit_name(draft)}."
+        + " With one seed they hold for these markers only."
+        * (draft.seeds == 1)
+    )
+
+
+def _spread_table(draft: Draft, staged: pd.DataFrame, rows: str, over: str, about: str) -> Exhibit:
+    draft.require_detections()
+    key, scores = ["dataset", rows], list(SCORES)
+
+    def means(*by: str) -> "pd.api.typing.DataFrameGroupBy[Any, Any]":
+        return staged.groupby([*key, *by], sort=False)[scores].mean().groupby(key, sort=False)
+
+    data = means(over).mean().join(means(over).std(ddof=0), rsuffix="_sd")
+    data = _marked(data.join(means("seed").std(), rsuffix="_seed_sd").reset_index())
+    several = draft.seeds > 1
+
+    def cells(row: Row) -> list[Cell]:
+        seeds = [Cell(f"{row['f2_50_seed_sd']:.2f}")] * several
+        return [Cell(row[rows]), *(_score(row, score) for score in SCORES), *seeds]
+
+    headings = ["Layer" if rows == "stage" else "Ratio", *SCORES.values(), *["Seed sd"] * several]
+    seeds = (
+        f"Scores are first averaged over {draft.seeds} seeds; the last column is the sample sd "
+        f"of the row's mean {SCORES['f2_50']} over the seeds. "
+    )
+    caption = (
+        f"{about}; d marks a detached encoder, and 1:1 counts as either. "
+        f"{seeds * several}{draft.scored_on()} {_MARKS}"
+    )
+    return Exhibit(caption, data, table=_table(draft, data, headings, cells))
+
+
+def _effect_table(draft: Draft, data: pd.DataFrame, about: str) -> Exhibit:
+    def cell(row: Row) -> Cell:
+        text = f"{row['difference']:+z.2f}"
+        if row["verdict"] != TOO_FEW_UNITS:
+            text += f" [{row['low']:z.2f}, {row['high']:z.2f}]"
+        text = "*" * bool(row["q"] < 0.05) + text.replace("-", "−")
+        return Cell(text, BEST * (row["verdict"] in (HIGHER, LOWER)))
+
+    blocks = {
+        dataset.label: [
+            [Cell(str(variant)), *map(cell, rows.to_dict("records"))]
+            for variant, rows in where(data, dataset=dataset.name).groupby("variant", sort=False)
+        ]
+        for dataset in draft.datasets
+    }
+    layers = ["Their mean" if n == MEAN else f"Layer {n}" for n in data["layer"].unique()]
+    last = where(data, layer=data["layer"].iloc[-1])
+    findings = [_finding(d.label, where(last, dataset=d.name)) for d in draft.datasets]
+    caption = (
+        f"{about.format(metric=TERMS[draft.picks.metric].name)} {interval_note(draft)} Bold "
+        "intervals exclude 0, and starred ones stay significant at a false discovery rate of 5% "
+        f"within their data set. {'Averaged over the layers' if len(layers) > 1 else 'In sum'}: "
+        f"{'; '.join(findings)}."
+    )
+    return Exhibit(caption, data, table=Table(["Encoder", *layers], blocks))
+
+
+def _finding(label: str, rows: pd.DataFrame) -> str:
+    if (rows["verdict"] == TOO_FEW_UNITS).all():
+        units = count(rows["units"].iloc[0], "independent case")
+        return f"{label} has {units} with an object, and an interval needs {LEAST_UNITS}"
+    parts = [
+        f"{listing(names)} {'is' if len(names) == 1 else 'are'} {verdict}"
+        for verdict in (HIGHER, LOWER)
+        if (names := where(rows, verdict=verdict)["variant"].tolist())
+    ]
+    return f"on {label}, {', and '.join(parts) or 'no difference is shown'}"
+
+
+def _marked(data: pd.DataFrame) -> pd.DataFrame:
+    """Mark each data set's two best values of each score, as they are printed. 0 gets no mark."""
+    for score in SCORES:
+        printed = data[score].map("{:.3f}".format).astype(float)
+        ranks = printed[printed > 0].groupby(data["dataset"]).rank("dense", ascending=False)
+        data = data.assign(**{f"{score}_mark": ranks.map({1: BEST, 2: SECOND})})
+    return data
+
+
+def _score(row: Row, name: str) -> Cell:
+    if pd.isna(row[name]):
+        return Cell("–")
+    spread = "" if pd.isna(row[f"{name}_sd"]) else f"±{row[f'{name}_sd']:.2f}"
+    mark = row.get(f"{name}_mark")
+    return Cell(f"{row[name]:.3f}{spread}", mark if isinstance(mark, str) else "")
+
+
+def _table(
+    draft: Draft, data: pd.DataFrame, headings: Sequence[str], cells: Callable[[Row], list[Cell]]
+) -> Table:
+    blocks = {
+        dataset.label: list(map(cells, where(data, dataset=dataset.name).to_dict("records")))
+        for dataset in draft.datasets
+    }
+    return Table(headings, blocks)

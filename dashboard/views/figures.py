@@ -1,0 +1,100 @@
+"""Figures: preview the paper's tables and figures, and download one or all."""
+
+from functools import lru_cache, partial
+
+import streamlit as st
+
+from analysis.exhibits.catalogue import EXHIBITS, heading, make_exhibit
+from analysis.exhibits.draft import Draft, LeftOutError
+from analysis.exhibits.exhibit import Exhibit
+from analysis.exhibits.export import zipped
+from analysis.exhibits.methods_text import describe_methods
+from analysis.exhibits.picks import Picks, read_picks
+from analysis.run import Run
+from analysis.terms import SCORES
+from dashboard.choices import Scope, choose, choose_some, choose_term
+from dashboard.report import all_files
+from dashboard.text import plain
+
+_WIDTHS = {"auto": "As it suits", "one": "One column", "two": "Two columns"}
+_FORMATS = {"tex": "LaTeX", "md": "Markdown"}
+
+
+def show(scope: Scope) -> None:
+    """Draw the page."""
+    key = choose(scope.bar, "Exhibit", "exhibit", list(EXHIBITS), show=heading, width=250)
+    draft = _draft(scope.run, _choose_picks(scope))
+    left, right = st.columns([3, 1], gap="medium")
+    with left:
+        try:
+            with st.spinner("Drawing. New projections take a few seconds each."):
+                exhibit = make_exhibit(draft, key)
+        except LeftOutError as error:
+            st.info(f"{heading(key)} does not suit this run and these picks. {plain(error)}")
+        else:
+            st.html(f'<div class="fb-paper">{exhibit.html()}</div>')
+            st.caption(plain(exhibit.caption))
+            with right:
+                _offer_files(exhibit)
+    with right:
+        st.write("**Everything**")
+        st.download_button(
+            "Zip of all exhibits",
+            lambda: zipped(all_files(draft)[0]),
+            "flimboard-figures.zip",
+            on_click="ignore",
+            type="primary",
+        )
+        st.caption(
+            "With the methods, a LaTeX article, and an HTML report that works offline. The first "
+            "one takes about half a minute for each data set."
+        )
+    with st.expander("Methods paragraph"):
+        methods = describe_methods(draft)
+        st.code(methods.text(), None, wrap_lines=True)
+        st.code(methods.bibtex(), None, wrap_lines=True)
+
+
+def _choose_picks(scope: Scope) -> Picks:
+    bar, manifest = scope.bar, scope.run.manifest
+    settings = manifest.settings
+    width = choose(bar, "Size", "size", list(_WIDTHS), show=_WIDTHS.__getitem__, width=140)
+    decoder, seed = scope.decoder(), scope.seed()
+    image = scope.image(seed)
+    metric = choose_term(bar, "Compared by", "metric", list(SCORES), 160)
+    method = scope.method()
+    labels = {dataset.name: dataset.label for dataset in manifest.datasets}
+    row = st.container(horizontal=True, vertical_alignment="bottom")
+    datasets = choose_some(row, "Data sets", "datasets", list(labels), show=labels.__getitem__)
+    columns = [variant.column for variant in settings.columns("detached")]
+    return read_picks(
+        {
+            "datasets": datasets,
+            "ratios": choose_some(row, "Ratios", "ratios", columns),
+            "layers": choose_some(row, "Layers", "only_layers", range(1, len(settings.layers) + 1)),
+            "images": [f"{scope.dataset}/{image}"] if scope.dataset in (datasets or labels) else [],
+            "decoder": decoder,
+            "seed": seed,
+            "metric": metric,
+            "method": method,
+            "width": width,
+        }
+    )
+
+
+def _offer_files(exhibit: Exhibit) -> None:
+    st.write(f"**This one** &nbsp; :gray[about {exhibit.width:.0f} mm wide]")
+    with st.container(horizontal=True, gap="xsmall"):
+        for ending in exhibit.formats:
+            st.download_button(
+                _FORMATS.get(ending, ending.upper()),
+                partial(exhibit.render, ending),
+                f"{exhibit.name}.{ending}",
+                on_click="ignore",
+            )
+
+
+@lru_cache(4)
+def _draft(run: Run, picks: Picks) -> Draft:
+    """Exhibits under the same picks share their numbers."""
+    return Draft(run, picks)
