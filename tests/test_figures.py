@@ -13,8 +13,9 @@ from pypdf import PdfReader
 
 import flimboard
 from analysis.exhibits.catalogue import EXHIBITS
+from analysis.exhibits.panels import PICTURES, Group
 from analysis.exhibits.rasters import density
-from analysis.exhibits.sheet import PICTURES, Group, Sheet
+from analysis.exhibits.sheet import Sheet
 from analysis.palette import BACKGROUND_COLOUR, OBJECT_COLOUR, rgb
 from tests.helpers import AWKWARD
 

@@ -23,7 +23,7 @@ def letters() -> Iterator[str]:
 @lru_cache(4096)
 def text_width(text: str, font: str, weight: str = "normal") -> float:
     """Return the width of one line."""
-    face = FontProperties([font, "DejaVu Sans"], weight=weight, size=TEXT_SIZE)
+    face = FontProperties(family=[font, "DejaVu Sans"], weight=weight, size=TEXT_SIZE)
     return POINT * text_to_path.get_text_width_height_descent(text, face, ismath=False)[0]
 
 

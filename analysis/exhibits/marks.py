@@ -8,7 +8,7 @@ from matplotlib.patches import Rectangle
 from matplotlib.patheffects import Normal, Stroke
 
 from analysis.drilldown.result import FALSE_ALARM, HIT, MISS
-from analysis.exhibits.sheet import Key
+from analysis.exhibits.panels import Key
 from analysis.exhibits.style import INK
 from analysis.palette import OUTCOME_COLOURS
 

@@ -13,7 +13,7 @@ from analysis.drilldown.selection import channel_contrasts
 from analysis.exhibits.draft import Draft, LeftOutError, require
 from analysis.exhibits.exhibit import Exhibit
 from analysis.exhibits.marks import TRUE_BOX, dot_key, outline
-from analysis.exhibits.sheet import PICTURES, Group, Panels
+from analysis.exhibits.panels import PICTURES, Group, Panels
 from analysis.exhibits.style import INK, MUTED
 from analysis.fitting import trial_disks
 from analysis.summary import listing
@@ -23,7 +23,7 @@ from flimcore.disks import Contest, Disks
 from flimcore.markers import achieved_ratio
 
 _CLASSES = {palette.CLASS_NAMES[c]: palette.CLASS_COLOURS[c] for c in (OBJECT, BACKGROUND)}
-_HISTOGRAMS = Panels(least=17, ideal=30, most=50, left=1, below=7.5, right=2.5)
+_HISTOGRAMS = Panels(least=17, ideal=30, most=50, left=1, below=7.5, right=3)
 _MOST_DISKS = 5
 
 
@@ -34,7 +34,7 @@ def activations(draft: Draft) -> Exhibit:
     groups = [
         Group(
             dataset.label,
-            ["Image", *(f"{kind.capitalize()} kernel" for kind in table["class"])],
+            ["Image", *(kind.capitalize() for kind in table["class"])],
             _aspect(result.picture),
         )
         for dataset, result, table in zip(draft.datasets, results, tables, strict=True)
@@ -61,7 +61,7 @@ def activations(draft: Draft) -> Exhibit:
 def patch_clusters(draft: Draft) -> Exhibit:
     """Figure 2: the disks' patches under each kind of normalization."""
     clouds = [draft.patch_clouds[dataset.name] for dataset in draft.datasets]
-    groups = [Group(d.label, list(own)) for d, own in zip(draft.datasets, clouds, strict=True)]
+    groups = _normalization_groups(draft, 1)
     with draft.sheet(wide=False) as sheet:
         for axes, own in zip(sheet.groups(groups, PICTURES), clouds, strict=True):
             for panel, cloud in zip(axes, own.values(), strict=True):
@@ -88,7 +88,7 @@ def patch_clusters(draft: Draft) -> Exhibit:
 def patch_angles(draft: Draft) -> Exhibit:
     """Figure 3: the angles between patches under each kind of normalization."""
     clouds = [draft.patch_clouds[dataset.name] for dataset in draft.datasets]
-    groups = [Group(d.label, list(own), 1.4) for d, own in zip(draft.datasets, clouds, strict=True)]
+    groups = _normalization_groups(draft, 1.4)
     with draft.sheet(wide=False) as sheet:
         for axes, own in zip(sheet.groups(groups, _HISTOGRAMS), clouds, strict=True):
             for panel, cloud in zip(axes, own.values(), strict=True):
@@ -128,20 +128,23 @@ def disk_priorities(draft: Draft) -> Exhibit:
         ):
             name, radius, contests = case
             window = _around(np.vstack([c.candidates for c in contests]), 3 * radius + 4, backdrop)
+            rim = _rim(draft.run.classes(dataset.name, name) == OBJECT)
             centres = [contest.winner[::-1] for contest in contests]
             corner = np.array([window[1].start, window[0].start]) - 0.5
             for number, (panel, contest) in enumerate(zip(axes, contests, strict=True), 1):
                 sheet.picture(panel, _priority_picture(backdrop, contest)[window])
+                panel.plot(*(rim - corner).T, color=palette.OBJECT_COLOUR, linewidth=0.5)
                 for count, centre in enumerate(centres[:number], 1):
                     fill = palette.OBJECT_COLOUR if count < number else "none"
                     edge = "white" if count < number else INK
                     x, y = centre - corner
-                    panel.add_patch(Circle((x, y), radius + 0.5, fc=fill, ec=edge, lw=0.7))
+                    panel.add_patch(Circle((x, y), radius, fc=fill, ec=edge, lw=0.7))
                 rows.append((dataset.name, name, number, *centres[number - 1], radius))
     data = pd.DataFrame(rows, columns=["dataset", "image", "disk", "x", "y", "radius"])
     caption = (
-        "The marker bot places the object's disks in a training image. Each disk has a region of "
-        "like pixel values, and the pixels that can centre it are coloured from low priority "
+        "The marker bot places the object's disks in a training image, inside the red outline. "
+        "Each disk has a region of like pixel values,"
+        " and the pixels that can centre it are coloured from low priority "
         "(dark) to high (bright): high near the region's centre, and low near the region's "
         "earlier disks. The ring is the new disk, and the filled disks are the earlier ones."
     )
@@ -156,7 +159,7 @@ def scribbles(draft: Draft) -> Exhibit:
     groups, painted, rows = [], [], []
     for dataset in draft.datasets:
         name = _training_image(draft, dataset)
-        picture = run.picture(dataset.name, name)
+        picture = _grey(run.picture(dataset.name, name))
         markers = [run.markers(dataset.name, ratio, seed)[name] for ratio in ratios]
         painted.append([pictures.with_markers(picture, markers[0], own) for own in markers])
         achieved = [achieved_ratio([own]) for own in markers]
@@ -172,7 +175,7 @@ def scribbles(draft: Draft) -> Exhibit:
                 sheet.picture(panel, picture)
         sheet.key(dot_key(_CLASSES))
     columns = ["dataset", "image", "ratio", "achieved_ratio", "object_pixels", "background_pixels"]
-    caption = "The disks of a training image, rimmed in white. " + (
+    caption = "The disks on a training image, shown in grey, rimmed in white. " + (
         "For each ratio, those of the oversampled class grow into scribbles. Below the ratio "
         "asked for stands the one achieved in this image."
         if len(ratios) > 1
@@ -185,6 +188,11 @@ def _aspect(picture: Array) -> float:
     return picture.shape[1] / picture.shape[0]
 
 
+def _grey(picture: Array) -> Array:
+    """Take the colour out of a picture, so that marks stand out on it."""
+    return np.dstack([cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY)] * 3)
+
+
 def _telling_kernels(result: Result) -> pd.DataFrame:
     """Return, for each class, its kernel whose activation most favours that class."""
     space, objects = result.space, result.at_cells(result.classes == OBJECT)
@@ -195,6 +203,14 @@ def _telling_kernels(result: Result) -> pd.DataFrame:
     table = pd.concat([table[is_object][-1:], table[~is_object][:1]])
     names = {"selected_mean": "object_mean", "other_mean": "background_mean"}
     return pd.DataFrame(vars(space) | table.rename(columns=names).to_dict("list"))
+
+
+def _normalization_groups(draft: Draft, aspect: float) -> list[Group]:
+    titles = ["As they are", "By all pixels", "By markers"]
+    return [
+        Group(f"{dataset.label}: {draft.best_result(dataset).space.variant}", titles, aspect)
+        for dataset in draft.datasets
+    ]
 
 
 def _by_normalization(draft: Draft, part: str) -> pd.DataFrame:
@@ -234,9 +250,14 @@ def _around(pixels: Array, margin: int, picture: Array) -> tuple[slice, slice]:
     return slice(top, top + side), slice(left, left + side)
 
 
+def _rim(mask: Array) -> Array:
+    """Return a mask's outlines as one line of ``(x, y)``, broken by NaN between them."""
+    loops = cv2.findContours(mask.astype(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)[0]
+    return np.vstack([part for loop in loops for part in (loop[:, 0], loop[0], [np.nan] * 2)])
+
+
 def _priority_picture(picture: Array, contest: Contest) -> Array:
-    pale = 255 - (255 - cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY)) // 2
-    painted = np.dstack([pale] * 3)
+    painted = 255 - (255 - _grey(picture)) // 2
     above_least = contest.priorities - contest.priorities.min() * (len(contest.priorities) > 1)
     painted[tuple(contest.candidates.T)] = pictures.heat(above_least[None])[0]
     return painted

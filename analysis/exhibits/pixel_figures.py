@@ -13,13 +13,13 @@ from analysis.drilldown.selection import Selection
 from analysis.exhibits.draft import Draft, require
 from analysis.exhibits.exhibit import Exhibit
 from analysis.exhibits.marks import OUTCOMES, TRUE_BOX, dot_key, outline
+from analysis.exhibits.panels import PICTURES, Group
 from analysis.exhibits.picks import read_picks
 from analysis.exhibits.rasters import density, dots
-from analysis.exhibits.sheet import PICTURES, Group
 from analysis.scoring import BOX_COLUMNS, where
 from analysis.summary import layer_label, over_seeds
 from analysis.terms import PROJECTIONS, SCORES
-from analysis.variants import format_ratio
+from analysis.variants import BALANCED, format_ratio
 
 # The left, top and side of what a panel shows, where the points fill the unit square.
 _WHOLE_VIEW = (-0.04, -0.04, 1.08)
@@ -71,7 +71,8 @@ def projections_by_ratio(draft: Draft) -> Exhibit:
         best = draft.best_result(dataset)
         variants = draft.columns(best.attachment)
         results = [draft.result(dataset, variant.name, best.space.layer) for variant in variants]
-        kind = ", detached" * any(variant.detached for variant in variants)
+        kinds = {v.detached for v in variants if v.ratio not in (None, BALANCED)}
+        kind = "".join(", detached" if each else ", attached" for each in kinds)
         titles = [variant.column for variant in variants]
         rows[f"{dataset.label}: layer {best.space.layer}{kind}"] = dict(
             zip(titles, results, strict=True)

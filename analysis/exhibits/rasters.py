@@ -13,7 +13,7 @@ from analysis.exhibits.style import DPI
 from flimcore import Array
 
 # Leaves room for fonts and lines in a PDF of 2 MB.
-_MOST_BYTES = 1_700_000
+_MOST_BYTES = 1_800_000
 
 
 def dots(millimetres: float) -> int:
@@ -49,8 +49,8 @@ def density(points: Array, colours: Array, front: Array, side: int, zoom: float 
 def paint(pictures: Mapping[Axes, tuple[Array, float]]) -> None:
     """Put a figure's pictures, each with its width in millimetres, into their panels.
 
-    Where print resolution would make the file too large, they get 256 colours each, and if
-    that is not enough, fewer pixels.
+    Where print resolution would make the file too large, they fall to 200 dpi, then to 256
+    colours each, and then further.
     """
     for versions in _ever_smaller(list(pictures.values())):
         if sum(map(_packed_size, versions)) <= _MOST_BYTES:
@@ -71,11 +71,11 @@ def _ever_smaller(pictures: list[tuple[Array, float]]) -> Iterator[list[Image.Im
             for picture, width in pictures
         ]
 
-    yield at(1)
+    yield from (at(1), at(0.8), at(0.67))
     for step in range(10):
         yield [
-            each.quantize(256, Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE)
-            for each in at(0.8**step)
+            each.quantize(256, Image.Quantize.MEDIANCUT, dither=Image.Dither.NONE)
+            for each in at(0.67 * 0.8**step)
         ]
 
 

@@ -1,13 +1,13 @@
 """Figure 14: separability against score."""
 
-from dataclasses import replace
+from typing import Any
 
 import pandas as pd
 from matplotlib.ticker import MaxNLocator
 
 from analysis.exhibits.draft import Draft, require
 from analysis.exhibits.exhibit import Exhibit
-from analysis.exhibits.sheet import CHARTS, Group
+from analysis.exhibits.panels import Group, Panels
 from analysis.exhibits.style import INK
 from analysis.findings import basis, format_rho
 from analysis.scoring import where
@@ -15,7 +15,8 @@ from analysis.survey import read_survey, result_means
 from analysis.terms import SCORES, TERMS
 
 _MEASURE = "feature_neighbourhood_hit"
-_HOLLOW = {"markerfacecolor": "none"}
+_PANELS = Panels(least=18, ideal=36, most=60, left=1, below=7.5, right=3, indent=9.5)
+_HOLLOW: dict[str, Any] = {"markerfacecolor": "none"}
 _KEY = ["dataset", "seed", "variant", "layer", "decoder"]
 
 
@@ -44,24 +45,24 @@ def separability(draft: Draft) -> Exhibit:
         Group(d.label, [f"Layer {n}{rho(d.name, n)}" for n in draft.layers], 1.5)
         for d in draft.datasets
     ]
-    key = {name: style | {"linestyle": ""} for name, style in draft.styles.items()}
+    key: dict[str, dict[str, Any]] = {n: s | {"linestyle": ""} for n, s in draft.styles.items()}
     with draft.sheet(wide=len(draft.layers) > 1) as sheet:
-        panels = sheet.groups(groups, replace(CHARTS, least=27, right=2.5))
-        for dataset, axes in zip(draft.datasets, panels, strict=True):
+        for dataset, axes in zip(draft.datasets, sheet.groups(groups, _PANELS), strict=True):
+            own = where(data, dataset=dataset.name)
             for layer, panel in zip(draft.layers, axes, strict=True):
                 for variant in draft.variants:
-                    rows = where(data, dataset=dataset.name, layer=layer, variant=variant.name)
+                    rows = where(own, layer=layer, variant=variant.name)
                     style = key[variant.column] | (_HOLLOW if variant.detached else {})
                     panel.plot(rows[_MEASURE], rows[metric], clip_on=False, **style)
-                panel.set(
-                    xlabel="Neighbourhood hit",
-                    ylabel=SCORES[metric],
-                    ylim=(0, 1),
-                    yticks=[0, 0.5, 1],
-                )
+                panel.set(xlabel="Separability", ylim=(0, 1.05 * own[metric].max() or 1))
+                for axis in (panel.xaxis, panel.yaxis):
+                    axis.set_major_locator(MaxNLocator(3, steps=[1, 2, 5], min_n_ticks=2))
                 low, high = panel.get_xlim()
-                panel.set_xlim(min(low, high - 0.05), high)
-                panel.xaxis.set_major_locator(MaxNLocator(3, steps=[1, 2, 5]))
+                panel.set_xlim(min(low, high - 0.025), high)
+                if sheet.starts_row(panel):
+                    panel.set_ylabel(SCORES[metric])
+                else:
+                    panel.tick_params(labelleft=False)
         if any(variant.detached for variant in draft.variants):
             key["detached"] = {"color": INK, "marker": "o", "linestyle": ""} | _HOLLOW
         sheet.key(key)
@@ -75,7 +76,8 @@ def separability(draft: Draft) -> Exhibit:
     source = "a sample of the scored images" if survey else "one image"
     caption = (
         f"Separability in the feature space against {TERMS[metric].name}, with a point for each "
-        f"encoder{' and seed' * (data['seed'].nunique() > 1)}. Neighbourhood hit is the share of a "
+        f"encoder{' and seed' * (data['seed'].nunique() > 1)}. It is the neighbourhood hit: "
+        "the share of a "
         "cell's ten nearest neighbours that have its class, 0.5 by chance, measured on "
         f"{source}. {'ρ is Spearman’s, with its 95% interval. ' * bool(notes)}"
         + (" ".join(notes) if survey else draft.shown())

@@ -16,7 +16,7 @@ from analysis.drilldown.result import Result
 from analysis.exhibits.draft import Draft, require
 from analysis.exhibits.exhibit import Exhibit
 from analysis.exhibits.lettering import LINE, text_width
-from analysis.exhibits.sheet import CHARTS, Group, Key, Panels
+from analysis.exhibits.panels import CHARTS, Group, Key, Panels
 from analysis.exhibits.style import INK, MUTED, symbol
 from analysis.exhibits.tables import interval_note
 from analysis.metrics import interpolated_curve
@@ -36,19 +36,19 @@ def curves(draft: Draft) -> Exhibit:
     for dataset in draft.datasets:
         key, own = {}, []
         for row in where(draft.best, dataset=dataset.name).to_dict("records"):
-            key[f"{row['ratio']} {layer_label(row['layer'], row['detached'])}"] = draft.styles[
+            key[f"{row['ratio']} ({layer_label(row['layer'], row['detached'])})"] = draft.styles[
                 row["ratio"]
             ]
             result = draft.result(dataset, row["variant"], row["layer"])
             names = {name: row[name] for name in ("dataset", "ratio", "variant", "layer")}
             curve = _mean_curves(result, draft.seeds)
             own.append(pd.DataFrame(names, curve.index).join(curve))
-        groups.append(Group(dataset.label, ["By confidence", "By overlap"], 1.15, key))
+        groups.append(Group(dataset.label, ["By confidence", "By overlap"], 1.25, key))
         tables.append(pd.concat(own, ignore_index=True))
     with draft.sheet(wide=len(groups) > 1) as sheet:
-        for (left, right), table in zip(
-            sheet.groups(groups, replace(CHARTS, ideal=26, most=50)), tables, strict=True
-        ):
+        stacked = len(groups) % 3 == 0 and sheet.width > 150
+        panels = replace(CHARTS, ideal=38 if stacked else 26, most=50, stacked=stacked)
+        for (left, right), table in zip(sheet.groups(groups, panels), tables, strict=True):
             for place, (ratio, rows) in enumerate(table.groupby("ratio", sort=False)):
                 style, by_recall = draft.styles[str(ratio)], where(rows, curve="confidence")
                 by_iou = where(rows, curve="iou")
@@ -64,7 +64,7 @@ def curves(draft: Draft) -> Exhibit:
             for panel in (left, right):
                 panel.grid()
     caption = (
-        "Curves of each ratio's best layer; 10:1 1d stands for the ratio 10:1 at layer 1, "
+        "Curves of each ratio's best layer; 10:1 (1d) stands for the ratio 10:1 at layer 1, "
         "detached. By confidence: the best precision at or past each recall, at IoU 0.5, so that "
         f"a curve's mean is its {SCORES['ap_50']}. By overlap: F2 against the IoU that a hit "
         "needs. "

@@ -4,61 +4,20 @@ Lengths are millimetres on paper. Text is measured and given its room before any
 so it keeps its size at any width, and nothing overlaps.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass, field
-from typing import Any, TypeAlias
+from typing import Any
 
 from matplotlib.axes import Axes
 
 from analysis.exhibits.lettering import LINE, letters, text_width, wrapped
+from analysis.exhibits.panels import GAP, GROUP_GAP, Group, Key, Panels, Plan, plan_panels
 from analysis.exhibits.rasters import paint
 from analysis.exhibits.style import PaperFigure, paper_style
 from flimcore import Array
 
-# For each label, the style of the line or symbol that it explains.
-Key: TypeAlias = Mapping[str, Mapping[str, Any]]
-
-# The tallest figure that leaves room for its caption on a page.
-_TALLEST = 170
-_EDGE, _GAP, _GROUP_GAP = 0.5, 1.6, 3.5
+_EDGE = 0.5
 _SAMPLE = 6
-
-
-@dataclass(frozen=True)
-class Group:
-    """Panels under one heading, such as a data set's. ``aspect`` is their width over height."""
-
-    heading: str
-    titles: Sequence[str]
-    aspect: float = 1
-    key: Key = field(default_factory=dict)
-    height: float = 0
-
-
-@dataclass(frozen=True)
-class Panels:
-    """The widths that panels may have, and the margins that their axes need.
-
-    Groups stand side by side while their panels can be ``ideal``; panels wrap to more rows
-    before they fall below ``least``.
-    """
-
-    least: float
-    ideal: float
-    most: float
-    left: float = 0
-    below: float = 0
-    right: float = 0
-
-    @property
-    def margins(self) -> float:
-        """The room that a panel needs beside it."""
-        return self.left + self.right
-
-
-PICTURES = Panels(least=13.5, ideal=24, most=42)
-CHARTS = Panels(least=26, ideal=36, most=72, left=9.5, below=7.5, right=1.5)
 
 
 class Sheet(ExitStack):
@@ -69,6 +28,7 @@ class Sheet(ExitStack):
         self.width, self.font, self.top = width, font, _EDGE
         self._letters = letters()
         self._frames: dict[Axes, tuple[float, float, float, float]] = {}
+        self._row_starts: list[Axes] = []
         self._pictures: dict[Axes, Array] = {}
 
     def __enter__(self) -> "Sheet":
@@ -82,39 +42,15 @@ class Sheet(ExitStack):
 
     def groups(self, groups: Sequence[Group], panels: Panels) -> list[list[Axes]]:
         """Lay groups out below what is there, and return each one's axes."""
-        room, count = self.width - 2 * _EDGE, max(len(group.titles) for group in groups)
-        least, ideal = (size + panels.margins + _GAP for size in (panels.least, panels.ideal))
-        columns = _balanced(count, int((room + _GAP) / least))
-        across = _balanced(
-            len(groups), int((room + _GROUP_GAP) / (count * ideal - _GAP + _GROUP_GAP))
-        )
-        bands = [groups[start : start + across] for start in range(0, len(groups), across)]
-        slot = ((room + _GROUP_GAP) / across - _GROUP_GAP + _GAP) / columns - _GAP
-        rows = -(-count // columns)
-        tallest = (_TALLEST / len(bands) - 2 * LINE) / rows - 3 * LINE - panels.below
-        fitting = tallest * len(bands) / sum(1 / min(g.aspect for g in band) for band in bands)
-        width = min(slot - panels.margins, panels.most, max(fitting, panels.least))
-        if not panels.margins:
-            slot = min(slot, max(width, panels.ideal))
-        span = columns * (slot + _GAP) - _GAP
-        first = (self.width - across * (span + _GROUP_GAP) + _GROUP_GAP) / 2
+        plan = plan_panels(groups, panels, self.width - 2 * _EDGE)
+        span = panels.indent + plan.columns * (plan.slot + GAP) - GAP
+        first = (self.width - plan.across * (span + GROUP_GAP) + GROUP_GAP) / 2
         axes = []
-        for band in bands:
-            lefts = [first + place * (span + _GROUP_GAP) for place in range(len(band))]
+        for start in range(0, len(groups), plan.across):
+            band = groups[start : start + plan.across]
+            lefts = [first + place * (span + GROUP_GAP) for place in range(len(band))]
             self._headings(band, lefts, span)
-            own: list[list[Axes]] = [[] for _ in band]
-            titles = [self._titles(g, slot - panels.left) for g in band]
-            shown = slot - panels.margins if panels.margins else width
-            for start in range(0, max(map(len, titles)), columns):
-                lines = max(len(t) for each in titles for t in each[start : start + columns])
-                self.top += lines * LINE + 0.8
-                for group, left, its, found in zip(band, lefts, titles, own, strict=True):
-                    height = group.height or width / group.aspect
-                    for column, title in enumerate(its[start : start + columns]):
-                        x = left + column * (slot + _GAP) + panels.left
-                        found.append(self._panel((x, self.top, shown, height), title, lines))
-                self.top += max(g.height or width / g.aspect for g in band) + panels.below + _GAP
-            axes += own
+            axes += self._band(band, [left + panels.indent + panels.left for left in lefts], plan)
         return axes
 
     def key(self, key: Key) -> None:
@@ -131,21 +67,35 @@ class Sheet(ExitStack):
         """Return a panel's width."""
         return self._frames[axes][2]
 
-    def _titles(self, group: Group, width: float) -> list[list[str]]:
-        return [wrapped(f"({next(self._letters)}) {t}", width, self.font) for t in group.titles]
-
-    def _panel(
-        self, frame: tuple[float, float, float, float], title: list[str], lines: int
-    ) -> Axes:
-        axes = self.figure.add_axes((0, 0, 1, 1), label=title[0])
-        self._frames[axes] = frame
-        for number, line in enumerate(title):
-            self.write(frame[0], frame[1] - 0.8 - (lines - number) * LINE, line)
-        return axes
+    def starts_row(self, axes: Axes) -> bool:
+        """Tell whether a panel is the first of its group in a row, with the indent beside it."""
+        return axes in self._row_starts
 
     def write(self, x: float, top: float, line: str, **style: Any) -> None:
         """Write one line of text, in the `LINE` below ``top``."""
         self.page.text(x, top + 0.78 * LINE, line, **style)
+
+    def _band(self, band: Sequence[Group], lefts: list[float], plan: Plan) -> list[list[Axes]]:
+        """Add the panels of groups that stand side by side, row by row."""
+        titles = [
+            [wrapped(f"({next(self._letters)}) {t}", plan.title, self.font) for t in group.titles]
+            for group in band
+        ]
+        heights = [group.height or plan.scale / group.aspect for group in band]
+        axes: list[list[Axes]] = [[] for _ in band]
+        for start in range(0, max(map(len, titles)), plan.columns):
+            rows = [own[start : start + plan.columns] for own in titles]
+            top = self.top + LINE * max(len(title) for row in rows for title in row) + 0.8
+            for own, row, left, height in zip(axes, rows, lefts, heights, strict=True):
+                for column, title in enumerate(row):
+                    x = left + column * (plan.slot + GAP)
+                    own.append(self.figure.add_axes((0, 0, 1, 1), label=title[0]))
+                    self._frames[own[-1]] = (x, top, plan.width, height)
+                    for number, line in enumerate(title):
+                        self.write(x, self.top + number * LINE, line)
+                self._row_starts += own[start : start + 1]
+            self.top = top + max(heights) + plan.below + GAP
+        return axes
 
     def _headings(self, band: Sequence[Group], lefts: list[float], span: float) -> None:
         heights = []
@@ -163,10 +113,11 @@ class Sheet(ExitStack):
             return 0
         samples = [2.4 if style.get("linestyle") == "" else _SAMPLE for style in key.values()]
         widths = [s + text_width(n, self.font) + 3.5 for s, n in zip(samples, key, strict=True)]
-        columns = len(key)
-        while columns > 1 and sum(max(widths[c::columns]) for c in range(columns)) > room + 2.5:
-            columns -= 1
-        steps = [max(widths[column::columns]) for column in range(columns)]
+        for rows in range(1, len(key) + 1):
+            columns = -(-len(key) // rows)
+            steps = [max(widths[column::columns]) for column in range(columns)]
+            if sum(steps) <= room + 2.5:
+                break
         left += centred * (room + 2.5 - sum(steps)) / 2
         for place, (label, style) in enumerate(key.items()):
             x, y = left + sum(steps[: place % columns]), top + place // columns * LINE
@@ -184,9 +135,3 @@ class Sheet(ExitStack):
                 (x / self.width, 1 - (y + tall) / height, wide / self.width, tall / height)
             )
         paint({axes: (picture, self.width_of(axes)) for axes, picture in self._pictures.items()})
-
-
-def _balanced(count: int, most: int) -> int:
-    """Return how many to put in a row, for the fewest rows and the fullest last one."""
-    rows = -(-count // max(most, 1))
-    return -(-count // rows)

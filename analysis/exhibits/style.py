@@ -4,6 +4,7 @@ import base64
 import html
 import io
 import re
+import string
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -65,6 +66,8 @@ _STYLE = {
     "svg.hashsalt": "flimboard",
     "savefig.dpi": DPI,
 }
+# Cutting a font down is slow, so figures that use only these letters share one cut.
+_USUAL_LETTERS = string.printable + "\u00a0°±×−µρ"
 _NO_DATE: dict[str, Any] = {"pdf": {"CreationDate": None}, "svg": {"Date": None}, "png": {}}
 # Matplotlib's settings are global, and the dashboard serves each visitor on a thread.
 _LOCK = threading.RLock()
@@ -102,7 +105,7 @@ def font_file(font: str, weight: str = "normal") -> str:
     if font not in names:
         near = get_close_matches(font, names, 1, cutoff=0)[0]
         raise InputError(f"The font {font!r} is not installed. Did you mean {near}?")
-    return font_manager.findfont(font_manager.FontProperties([font], weight=weight))
+    return font_manager.findfont(font_manager.FontProperties(family=[font], weight=weight))
 
 
 def ratio_styles(variants: Sequence[Variant]) -> dict[str, dict[str, Any]]:
@@ -123,8 +126,9 @@ def symbol(place: int) -> str:
 
 
 def _with_fonts(svg: bytes, font: str) -> bytes:
-    """Matplotlib only names an SVG's font. This adds the letters of it that are used."""
-    letters = html.unescape("".join(re.findall(r">([^<>]*)</text>", svg.decode())))
+    """Matplotlib only names an SVG's font. This adds the part of it that is needed."""
+    used = html.unescape("".join(re.findall(r">([^<>]*)</text>", svg.decode())))
+    letters = "".join(sorted({*used, *_USUAL_LETTERS}))
     rules = [
         f"@font-face{{font-family:'{html.escape(font)}';font-weight:{weight};"
         f"src:url(data:font/woff;base64,{_subset(font_file(font, weight), letters)})}}"
@@ -134,8 +138,9 @@ def _with_fonts(svg: bytes, font: str) -> bytes:
     return svg.replace(opening, opening + "".join(rules).encode(), 1)
 
 
+@cache
 def _subset(path: str, letters: str) -> str:
-    face = TTFont(path, fontNumber=0, recalcTimestamp=False, flavor="woff")
+    face = TTFont(path, fontNumber=0, recalcTimestamp=False)
     cutter = subset.Subsetter(subset.Options(hinting=False, layout_features=["kern"]))
     cutter.options.drop_tables += ["FFTM", "MATH"]
     cutter.populate(text=letters)

@@ -109,8 +109,8 @@ def _spread_table(draft: Draft, staged: pd.DataFrame, rows: str, over: str, abou
     def means(*by: str) -> "pd.api.typing.DataFrameGroupBy[Any, Any]":
         return staged.groupby([*key, *by], sort=False)[scores].mean().groupby(key, sort=False)
 
-    data = means(over).mean().join(means(over).std(ddof=0), rsuffix="_sd")
-    data = _marked(data.join(means("seed").std(), rsuffix="_seed_sd").reset_index())
+    data = means(over).mean().join(means(over).std(ddof=0).add_suffix("_sd"))
+    data = _marked(data.join(means("seed").std().add_suffix("_seed_sd")).reset_index())
     several = draft.seeds > 1
 
     def cells(row: Row) -> list[Cell]:

@@ -103,15 +103,21 @@ def _scene(run: Run, dataset: str, image: str) -> dict[str, Any]:
 @lru_cache(64)
 def _panel(run: Run, space: Space, decoder: str, colouring: str, channel: int) -> dict[str, Any]:
     """Pack what does not depend on the layout."""
+    colours = COLOURINGS[colouring](Result(run, space, decoder), channel)
+    coloured = {"colours": _pack(colours.colours, "u1"), "legend": colours.legend}
+    return _findings(run, space, decoder) | coloured
+
+
+@lru_cache(64)
+def _findings(run: Run, space: Space, decoder: str) -> dict[str, Any]:
+    """Pack what depends on neither the layout nor the colouring."""
     result = Result(run, space, decoder)
-    layer, colours = result.layers[-1], COLOURINGS[colouring](result, channel)
+    layer = result.layers[-1]
     return {
         "id": result.name,
         "title": space.variant,
         "colour": palette.ratio_colour(result.metrics["ratio"]),
         "grid": _grid(layer.grid, layer.features.shape),
-        "colours": _pack(colours.colours, "u1"),
-        "legend": colours.legend,
         "saliency": _pack(pictures.levels(result.saliency), "u1"),
         "boxes": [
             {
