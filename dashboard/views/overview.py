@@ -36,8 +36,8 @@ def show(scope: Scope) -> None:
 
     st.subheader(plain(f"On {scope.label}, {answer(own, metric)}"), anchor=False)
     st.caption(
-        "The best is picked on the scored images, which flatters it. Under each score stands the "
-        "ratio achieved at that layer. Click a cell to see its pixels."
+        "The best is picked on the scored images, which flatters it; Figures has cross-validated "
+        "scores. Under each score stands the ratio achieved. Click a cell to see its pixels."
     )
     for place, (title, (run, dataset)) in enumerate(studies.items()):
         if len(studies) > 1:

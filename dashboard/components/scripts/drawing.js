@@ -21,7 +21,7 @@ function drawDensity(context, points, colours, view, lit) {
   const side = context.canvas.width;
   const scale = side / view.span;
   const count = points.length / 2;
-  const size = Math.round(Math.min(Math.max((0.8 * scale * SPAN) / Math.sqrt(count), 1), side / 70));
+  const size = Math.round(Math.min(Math.max((scale * SPAN) / Math.sqrt(count), 1), side / 70));
   const sums = new Float32Array(4 * side * side);
   const faded = new Float32Array(side * side);
   for (let i = 0; i < count; i++) {
