@@ -8,7 +8,7 @@ run: .venv/.app | $(EXAMPLE)
 	$(BIN)/streamlit run streamlit_app.py
 
 test: .venv/.dev browser latex
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2 --dist loadgroup
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

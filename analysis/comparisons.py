@@ -50,6 +50,7 @@ def compare(
         key = {"dataset": dataset.name, "variant": variant, "against": other, "metric": metric}
         rows += [key | {"layer": n} | paired_interval(gap, units) for n, gap in scopes.items()]
     table = pd.DataFrame(rows)
+    table[["low", "high"]] = table[["low", "high"]].clip(-1, 1)
     verdicts = [table["low"] > 0, table["high"] < 0, table["p"].notna()]
     return table.assign(
         q=stats.false_discovery_control(table["p"]) if units >= LEAST_UNITS else np.nan,

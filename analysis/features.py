@@ -8,10 +8,12 @@ import numpy as np
 import pandas as pd
 
 from analysis.datasets.dataset import Dataset
+from analysis.datasets.images import read_pixels
+from analysis.datasets.intensity import rule_for
 from analysis.errors import InputError
 from analysis.files import atomic
 from analysis.projection.cache import Projection
-from analysis.run import Run, Space
+from analysis.run import MOST_CELLS, Run, Space
 from flimcore import UNKNOWN, Array
 from flimcore.layers import Grid, Layer
 
@@ -89,7 +91,8 @@ def pixel_features(
     source, name = _locate(run, str(image), dataset)
     variant = variant or run.manifest.settings.middle.name
     if name is None:
-        pixels = source.prepare(Path(image))
+        stored = read_pixels(Path(image))
+        pixels = rule_for(stored, source.preprocessing, image)(stored)
         layers = run.encoder(source.name, variant, seed).encode(pixels)
         classes = np.full(pixels.shape[:2], UNKNOWN, np.int8)
     else:
@@ -152,6 +155,6 @@ def _projected(run: Run, space: Space | None, layer: Layer, method: str) -> Arra
     # Projections take a second to import, which plain features should not wait for.
     from analysis.projection.methods import project
 
-    return (
-        Projection(run, space, method).layout().points if space else project(layer.points, method)
-    )
+    if space and len(layer.points) <= MOST_CELLS:
+        return Projection(run, space, method).layout().points
+    return project(layer.points, method)

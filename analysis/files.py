@@ -1,15 +1,19 @@
 """Writing files whole or not at all, and naming them by what they were made from."""
 
 import hashlib
+import os
 import re
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, NamedTuple
 
 import pandas as pd
+from filelock import FileLock, Timeout
 from pydantic_core import to_json
+
+from analysis.errors import InputError
 
 # Spreadsheets run a cell that starts with one of these; an apostrophe before it keeps it text.
 _FORMULA = re.compile(r"^(?='*[=+\-@\t\r])")
@@ -26,6 +30,38 @@ def digest(*parts: object) -> str:
     return hasher.hexdigest()[:20]
 
 
+class Stamp(NamedTuple):
+    """A file as it is now, to cache what was read from it by."""
+
+    path: Path
+    times: tuple[int, int]
+    size: int
+
+
+def stamp(path: Path) -> Stamp:
+    """Return a value that differs once a file has been written to."""
+    status = path.stat()
+    return Stamp(path.absolute(), (status.st_ctime_ns, status.st_mtime_ns), status.st_size)
+
+
+def is_within(path: Path, folders: Sequence[Path] | None) -> bool:
+    """Tell whether a path, its links followed, lies in one of some folders. None allows any."""
+    return folders is None or any(path.resolve().is_relative_to(f.resolve()) for f in folders)
+
+
+@contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    """Hold a folder for one command, making it if need be."""
+    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        with FileLock(folder / ".lock", timeout=0):
+            yield
+    except Timeout:
+        raise InputError(
+            f"Another command is writing to {folder}. Wait for it, or use another folder."
+        ) from None
+
+
 @contextmanager
 def atomic(path: Path) -> Iterator[BinaryIO]:
     """Open a file that appears at ``path`` only once it is written in full."""
@@ -34,9 +70,30 @@ def atomic(path: Path) -> Iterator[BinaryIO]:
     try:
         with partial.open("wb") as file:
             yield file
+            file.flush()
+            os.fsync(file.fileno())
         partial.replace(path)
+    except OSError as error:
+        if error.errno and error.filename in (None, str(partial)):  # As when the disk is full.
+            raise OSError(error.errno, os.strerror(error.errno), str(path)) from None
+        raise
     finally:
         partial.unlink(missing_ok=True)
+
+
+def check_new(path: Path, content: bytes, *, force: bool = False) -> None:
+    """Refuse to replace a file by another without ``force``."""
+    if path.is_dir():
+        raise InputError(f"{path} is a folder. Give the name of a new file.")
+    if not force and path.exists() and path.read_bytes() != content:
+        raise InputError(f"{path} exists. Give a new file, or add --force to replace it.")
+
+
+def write_new(path: Path, content: bytes, *, force: bool = False) -> None:
+    """Write a file, if `check_new` allows it."""
+    check_new(path, content, force=force)
+    with atomic(path) as file:
+        file.write(content)
 
 
 def csv_text(table: pd.DataFrame) -> str:

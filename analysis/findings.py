@@ -6,9 +6,10 @@ from typing import Any
 import pandas as pd
 
 from analysis.ranking import PAPER_ADVICE
-from analysis.summary import best_layers, count
+from analysis.summary import best_layers
 from analysis.terms import ENOUGH_IMAGES, NO_RELATION, TERMS, TOO_FEW
 from analysis.variants import BALANCED
+from analysis.words import count
 
 Row = Mapping[Hashable, Any]
 

@@ -1,17 +1,18 @@
 """FLIM's own part of a study: the tasks that draw markers and fit encoders."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 from typing import BinaryIO
 
 import numpy as np
 
-from analysis.datasets.dataset import Dataset
+from analysis.datasets.dataset import Dataset, Example
 from analysis.datasets.split import Split
+from analysis.errors import InputError
 from analysis.files import digest
 from analysis.manifest import Trial
-from analysis.settings import Settings
+from analysis.settings import DataSettings, Settings
 from analysis.storage import read_markers, write_encoder, write_markers
 from analysis.tasks import Task
 from analysis.variants import BALANCED, Variant, ratio_value
@@ -19,7 +20,7 @@ from analysis.version import VERSION
 from flimcore import Array
 from flimcore.disks import Disks, place_disks
 from flimcore.encoder import fit_encoder
-from flimcore.markers import weight_to_ratio
+from flimcore.markers import Markers, markers_of, weight_to_ratio
 from flimcore.scribbles import grow_scribbles
 
 
@@ -27,11 +28,11 @@ def plan_trial(dataset: Dataset, settings: Settings, seed: int, split: Split) ->
     """Name a trial's markers and encoders by all that each depends on."""
     markers = digest(
         VERSION,
-        [(name, dataset.entries[name].digest) for name in split.training],
-        dataset.settings,
+        [(e.name, e.digest, e.drawn) for e in map(dataset.entry, split.training)],
+        dataset.settings.model_dump(include={"disks", "clusters", "radius"}),
         dataset.preprocessing,
         settings.ratios,
-        settings.ratio_mode,
+        settings.weighted,
         seed,
     )
     encoders = {
@@ -58,37 +59,51 @@ def encoder_tasks(folder: Path, dataset: Dataset, settings: Settings, trial: Tri
     return [Task(folder / trial.encoders[v.name], partial(fit, v)) for v in settings.variants]
 
 
-def trial_disks(
-    dataset: Dataset, trial: Trial, *, explain: bool = False
+def bot_disks(
+    examples: Iterable[Example], settings: DataSettings, seed: int, *, explain: bool = False
 ) -> Iterator[tuple[Disks, Array]]:
-    """Yield each training image's disks and class map. A trial always gets the same ones."""
-    own, rng = dataset.settings, np.random.default_rng([trial.seed, 0])
-    for name in trial.split.training:
-        example = dataset.load(name)
+    """Yield each training image's disks and class map. A seed always gives the same ones."""
+    rng = np.random.default_rng([seed, 0])
+    for example in examples:
         disks = place_disks(
             example.image,
             example.classes,
             rng,
-            count=own.disks,
-            clusters=own.clusters,
-            radius=own.radius,
+            count=settings.disks,
+            clusters=settings.clusters,
+            radius=settings.radius,
             explain=explain,
         )
         yield disks, example.classes
 
 
+def require_both_classes(markers: Sequence[Markers], source: object) -> None:
+    """Refuse markers from which nothing can be told apart."""
+    marked = {bool(kind) for each in markers for kind in np.unique(each.is_object)}
+    for kind, name in ((True, "object"), (False, "background")):
+        if kind not in marked:
+            raise InputError(f"The markers of {source} have no {name}. Mark both classes.")
+
+
 def _draw(dataset: Dataset, settings: Settings, trial: Trial, file: BinaryIO) -> None:
-    disks, classes = zip(*trial_disks(dataset, trial), strict=True)
+    names = trial.split.training
+    if settings.drawn:
+        markers, radii = [markers_of(dataset.drawn(name)) for name in names], [-1] * len(names)
+        require_both_classes(markers, dataset.root)
+    else:
+        placed = bot_disks(map(dataset.load, names), dataset.settings, trial.seed)
+        disks, classes = zip(*placed, strict=True)
+        markers, radii = [each.markers for each in disks], [each.radius for each in disks]
     by_ratio = {}
     for ratio in dict.fromkeys((BALANCED, *settings.ratios)):
         value = float(ratio_value(ratio))
-        if settings.ratio_mode == "weights":
-            by_ratio[ratio] = weight_to_ratio([each.markers for each in disks], value)
+        if settings.weighted:
+            by_ratio[ratio] = weight_to_ratio(markers, value)
         else:
             # A generator for each ratio keeps its scribbles the same in any company.
             rng = np.random.default_rng([trial.seed, 1])
             by_ratio[ratio] = grow_scribbles(disks, classes, value, rng)
-    write_markers(file, trial.split.training, [each.radius for each in disks], by_ratio)
+    write_markers(file, names, radii, by_ratio)
 
 
 def _fit(
@@ -103,7 +118,7 @@ def _fit(
         architecture=settings.layers,
         normalization=variant.normalization,
         epsilon=settings.epsilon,
-        ratio=float(ratio_value(ratio)) if settings.ratio_mode == "weights" else None,
+        ratio=float(ratio_value(ratio)) if settings.weighted else None,
         seed=seed,
     )
     write_encoder(file, encoder)

@@ -16,11 +16,12 @@ from typing import Any, Literal
 
 from filelock import FileLock, Timeout
 
+from analysis.configuration import load_settings
 from analysis.datasets.samples import write_sample
 from analysis.errors import InputError, explain
 from analysis.files import atomic
 from analysis.run import open_run
-from analysis.settings import Record, load_settings
+from analysis.settings import Record, Settings
 from analysis.study import plan_study, run_study
 from analysis.tasks import Workers
 
@@ -29,12 +30,16 @@ _SECONDS_BETWEEN_REPORTS = 0.2
 
 
 class Request(Record):
-    """What to do: study a ``sample`` or ``data``, if either is given, then maybe ``survey``."""
+    """What to do: study a ``sample`` or ``data``, if either is given, then maybe ``survey``.
+
+    With a ``fence``, no data outside its folders is read.
+    """
 
     sample: str | None = None
     data: tuple[Path, ...] = ()
     settings: dict[str, Any] = {}  # noqa: RUF012
     survey: bool = False
+    fence: tuple[Path, ...] | None = None
 
 
 class Status(Record):
@@ -77,7 +82,7 @@ class Job:
 
     def start(self, request: Request) -> None:
         """Start the work, and return at once."""
-        load_settings(None, request.settings)
+        load_settings(Settings, None, request.settings)
         if (status := self.status()) and status.active:
             raise InputError(f"{self.out.name} is being worked on. Wait for it, or cancel it.")
         self._file("cancel").unlink(missing_ok=True)
@@ -151,14 +156,14 @@ class Job:
             data.append(self.out.parent / "synthetic-data" / request.sample)
             write_sample(request.sample, data[-1], workers=workers)
         if data:
-            run_study(
-                plan_study(data, load_settings(None, request.settings), workers), self.out, workers
-            )
+            settings = load_settings(Settings, None, request.settings)
+            run_study(plan_study(data, settings, workers, request.fence), self.out, workers)
         if request.survey:
             # A study alone should not wait for these libraries.
             from analysis.survey import survey_run
 
-            survey_run(open_run(self.out), workers)
+            run = open_run(self.out)
+            survey_run(run if request.fence is None else run.fenced(request.fence, None), workers)
 
     def _file(self, ending: str) -> Path:
         return self.out.parent / ".jobs" / f"{self.out.name}.{ending}"

@@ -1,6 +1,8 @@
 """``run.json``: all that a run was made from, and where its parts are."""
 
 import json
+import os
+from contextlib import suppress
 from importlib.metadata import version
 from pathlib import Path
 from typing import Literal
@@ -61,6 +63,13 @@ class Manifest(Record):
         names = ", ".join(dataset.name for dataset in self.datasets)
         raise InputError(f"This run has no data set {name!r}. It has {names}.")
 
+    def one_dataset(self, name: str | None) -> Dataset:
+        """Return a data set by name, or with no name the only one."""
+        if name is None and len(self.datasets) > 1:
+            names = ", ".join(dataset.name for dataset in self.datasets)
+            raise InputError(f"This run has several data sets. Choose one with --dataset: {names}.")
+        return self.dataset(name or self.datasets[0].name)
+
     def trial(self, dataset: str, seed: int) -> Trial:
         """Return the trial of a data set and seed."""
         for trial in self.trials:
@@ -82,12 +91,19 @@ def library_versions() -> dict[str, str]:
 
 def write_manifest(folder: Path, manifest: Manifest) -> None:
     """Write a run's record."""
+    datasets = []
+    for dataset in manifest.datasets:
+        with suppress(ValueError):  # Windows has no way from one drive to another.
+            way = Path(os.path.relpath(dataset.root, folder.resolve())).as_posix()
+            dataset = dataset.model_copy(update={"from_run": way})
+        datasets.append(dataset)
+    record = manifest.model_copy(update={"datasets": tuple(datasets)})
     with atomic(folder / MANIFEST) as file:
-        file.write(manifest.model_dump_json(indent=1).encode())
+        file.write(record.model_dump_json(indent=1).encode())
 
 
 def read_manifest(folder: Path) -> Manifest:
-    """Read a run's record."""
+    """Read a run's record. Data that has moved together with the run is found again."""
     path = folder / MANIFEST
     if not path.is_file():
         raise InputError(
@@ -97,6 +113,10 @@ def read_manifest(folder: Path) -> Manifest:
         record = json.loads(path.read_bytes())
         if record["format"] > FORMAT:
             raise InputError(f"{path} was written by a newer flimboard. Upgrade to open it.")
+        for dataset in record["datasets"]:
+            beside = folder / (dataset["from_run"] or dataset["root"])
+            if not os.path.isdir(dataset["root"]) and os.path.isdir(beside):  # noqa: PTH112
+                dataset["root"] = beside.resolve()
         return Manifest.model_validate(record)
     except (json.JSONDecodeError, UnicodeDecodeError, KeyError, TypeError, ValidationError):
         raise InputError(

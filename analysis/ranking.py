@@ -2,10 +2,11 @@
 
 from functools import partial
 
+import numpy as np
 import pandas as pd
 
 from analysis.manifest import Trial
-from analysis.metrics import iou_curve
+from analysis.metrics import TRAINING_IOUS, iou_curve
 from analysis.run import Run
 from analysis.scoring import KEY, score_images, unpack, where
 from analysis.tasks import Workers
@@ -13,8 +14,6 @@ from analysis.tasks import Workers
 PAPER_ADVICE = ("10:1 detached", 1)
 
 _CHOICE = ["dataset", "decoder", "seed"]
-# Five images have few objects, so F2 at one threshold moves in large steps and ties often.
-_IOU_RANGE = (0.3, 0.7)
 
 
 def rank(run: Run, workers: Workers) -> pd.DataFrame:
@@ -25,7 +24,7 @@ def rank(run: Run, workers: Workers) -> pd.DataFrame:
     """
     scores = workers.map("Ranking", partial(_training_scores, run), run.manifest.trials)
     table = run.metrics[[*KEY, "ratio", "detached", "f2_50"]].merge(pd.concat(scores))
-    best = table.groupby(_CHOICE)["training_f2"].idxmax()
+    best = table.dropna(subset="training_f2").groupby(_CHOICE)["training_f2"].idxmax()
     return table.assign(
         recommended=table.index.isin(best),
         f2_lost=table.groupby(_CHOICE)["f2_50"].transform("max") - table["f2_50"],
@@ -41,6 +40,8 @@ def advice(ranking: pd.DataFrame) -> pd.DataFrame:
     rows = []
     for (dataset, decoder), own in ranking.groupby(["dataset", "decoder"], sort=False):
         picks = own[own["recommended"]]
+        if picks.empty:  # Drawn markers came with no truth to rank by.
+            continue
         votes = picks.groupby(["variant", "layer"])["training_f2"].agg(["size", "mean"])
         top = votes.sort_values(["size", "mean"]).reset_index().iloc[-1]
         paper = where(own, variant=PAPER_ADVICE[0], layer=PAPER_ADVICE[1])
@@ -62,9 +63,14 @@ def advice(ranking: pd.DataFrame) -> pd.DataFrame:
 
 def _training_scores(run: Run, trial: Trial) -> pd.DataFrame:
     manifest = run.manifest
+    dataset = manifest.dataset(trial.dataset)
+    names = [name for name in trial.split.training if dataset.entry(name).truth]
+    if not any(dataset.entry(name).boxes for name in names):
+        results = where(run.metrics, dataset=trial.dataset, seed=trial.seed)
+        return results[KEY].assign(training_f2=np.nan)
     scored = score_images(
-        manifest.dataset(trial.dataset),
-        trial.split.training,
+        dataset,
+        names,
         {name: run.encoder(trial.dataset, name, trial.seed) for name in trial.encoders},
         manifest.settings.decoders,
         trial.split.box_floor,
@@ -74,6 +80,6 @@ def _training_scores(run: Run, trial: Trial) -> pd.DataFrame:
     for key, own in keyed.groupby(KEY, sort=False):
         images, detections = unpack(own)
         curve = iou_curve(detections, images["objects"].sum())
-        score = curve["f2"][curve["iou"].between(*_IOU_RANGE)].mean()
+        score = curve["f2"][curve["iou"].between(*TRAINING_IOUS)].mean()
         rows.append(dict(zip(KEY, key, strict=True)) | {"training_f2": score})
     return pd.DataFrame(rows)

@@ -1,7 +1,7 @@
 """A finished run: its tables, encoders, and any image's features."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from pathlib import Path
@@ -14,7 +14,7 @@ from PIL import Image
 from analysis.datasets.dataset import Example
 from analysis.datasets.images import read_pixels
 from analysis.errors import InputError
-from analysis.files import atomic, read_csv
+from analysis.files import atomic, locked, read_csv
 from analysis.manifest import MANIFEST, Manifest, read_manifest, write_manifest
 from analysis.storage import load_encoder, read_markers
 from analysis.tasks import Workers
@@ -27,6 +27,10 @@ METRICS = "metrics.csv"
 IMAGE_SCORES = "images.parquet"
 DETECTIONS = "detections.parquet"
 
+# More cells than this are thinned for views and projections.
+MOST_CELLS = 300_000
+# Nine encoders' features of a larger image would take gigabytes.
+_MOST_STORED_PIXELS = 2_000_000
 _ROW_KEY = ("dataset", "seed", "variant", "layer", "decoder")
 
 
@@ -47,11 +51,13 @@ class Run:
 
     folder: Path
     manifest: Manifest
+    # Where to keep new projections, if not in the run.
+    scratch: Path | None = None
 
     @cached_property
     def metrics(self) -> pd.DataFrame:
         """A row for each result."""
-        return read_csv(self.folder / METRICS).astype({"detached": "boolean"})
+        return self._finished(read_csv(self.folder / METRICS).astype({"detached": "boolean"}))
 
     def result_row(self, **key: object) -> dict[Any, Any]:
         """Return the one row of `metrics` with a key, with None where a cell is empty."""
@@ -80,15 +86,16 @@ class Run:
     def layers(self, dataset: str, image: str, variant: str, seed: int = 0) -> list[Layer]:
         """Return an image's features at every layer of one encoder."""
         encoder = self.encoder(dataset, variant, seed)
-        if (image, seed) != (self.manifest.shown[dataset], 0):
-            return self._encodings(encoder, dataset, image)
         numbers = range(1, len(encoder.blocks) + 1)
         paths = [self._features_path(dataset, variant, number) for number in numbers]
+        if (image, seed) != (self.manifest.shown[dataset], 0) or not paths[-1].exists():
+            return self._encodings(encoder, dataset, image)
         return encoder.as_layers([np.load(path, mmap_mode="r") for path in paths])
 
     def layer(self, space: Space) -> Layer:
-        """Return the features of one space."""
-        return self.layers(space.dataset, space.image, space.variant, space.seed)[space.layer - 1]
+        """Return the cells of one space: all of its layer's, or an even share of very many."""
+        layers = self.layers(space.dataset, space.image, space.variant, space.seed)
+        return layers[space.layer - 1].thinned(MOST_CELLS)
 
     def spaces(self, dataset: str, image: str, seed: int = 0) -> list[Space]:
         """Return an image's spaces at every variant and layer."""
@@ -127,7 +134,18 @@ class Run:
                     np.save(file, np.ascontiguousarray(layer.features))
 
         variants = [variant.name for variant in self.manifest.settings.variants]
-        workers.map("Storing features", store, [(d, v) for d in examples for v in variants])
+        small = [d for d, each in examples.items() if each.classes.size <= _MOST_STORED_PIXELS]
+        workers.map("Storing features", store, [(d, v) for d in small for v in variants])
+
+    def fenced(self, folders: Sequence[Path], scratch: Path | None) -> "Run":
+        """Return the run, reading images only within some folders."""
+        fence = {"fence": tuple(folders)}
+        datasets = tuple(dataset.model_copy(update=fence) for dataset in self.manifest.datasets)
+        return Run(self.folder, self.manifest.model_copy(update={"datasets": datasets}), scratch)
+
+    def _finished(self, table: pd.DataFrame) -> pd.DataFrame:
+        """While a run gains seeds, its tables are replaced a moment before its record."""
+        return table[table["seed"] < self.manifest.settings.seeds]
 
     def _load(self, dataset: str, image: str) -> Example:
         return self._examples(dataset, image)
@@ -155,7 +173,7 @@ class Run:
     def _tables(self) -> Callable[[str, tuple[tuple[str, object], ...]], pd.DataFrame]:
         def read(name: str, key: tuple[tuple[str, object], ...]) -> pd.DataFrame:
             filters = [(column, "==", value) for column, value in key]
-            return pd.read_parquet(self.folder / name, filters=filters or None)
+            return self._finished(pd.read_parquet(self.folder / name, filters=filters or None))
 
         return lru_cache(64)(read)
 
@@ -182,9 +200,10 @@ def relocate(run: Run, dataset: str, root: Path) -> Run:
     """Record where a data set now is, once the files there prove to be the run's."""
     moved = run.manifest.dataset(dataset).model_copy(update={"root": root.resolve()})
     moved.load(run.manifest.shown[dataset])
-    datasets = tuple(moved if each.name == dataset else each for each in run.manifest.datasets)
-    manifest = run.manifest.model_copy(update={"datasets": datasets})
-    write_manifest(run.folder, manifest)
+    with locked(run.folder):
+        latest = read_manifest(run.folder)
+        datasets = tuple(moved if each.name == dataset else each for each in latest.datasets)
+        write_manifest(run.folder, manifest := latest.model_copy(update={"datasets": datasets}))
     return Run(run.folder, manifest)
 
 

@@ -1,11 +1,8 @@
-"""The settings of a study, from options or a TOML file. `docs/settings.md` describes each."""
+"""The settings of a study and of a model. `docs/settings.md` describes each."""
 
 import math
-import tomllib
-from collections.abc import Mapping
-from difflib import get_close_matches
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 from pydantic import (
     AfterValidator,
@@ -15,15 +12,14 @@ from pydantic import (
     Field,
     NonNegativeInt,
     PositiveInt,
-    ValidationError,
 )
 
-from analysis.datasets.text import read_text
-from analysis.errors import InputError
 from analysis.variants import BASELINES, Variant, ratio_value, ratio_variant, tidy_ratios
-from flimcore.architecture import DEFAULT_ARCHITECTURE, BlockShape
+from flimcore.architecture import DEFAULT_ARCHITECTURE, MOST_LAYERS, BlockShape
 from flimcore.decoders import DECODERS
 from flimcore.preprocessing import Intensity
+
+PATH_SETTINGS = ("marker_folder", "train_list", "test_list")
 
 Share = Annotated[float, Field(ge=0, le=1)]
 
@@ -32,8 +28,13 @@ def _split_commas(value: object) -> object:
     return [part.strip() for part in value.split(",")] if isinstance(value, str) else value
 
 
+def _class_names(value: object) -> object:
+    names = value if isinstance(value, list | tuple) else [value]
+    return [str(name).casefold() for name in names]
+
+
 def _default_blocks(value: object) -> object:
-    return (BlockShape(),) * value if isinstance(value, int) else value
+    return (BlockShape(),) * min(value, MOST_LAYERS + 1) if isinstance(value, int) else value
 
 
 def _known_decoders(names: tuple[str, ...]) -> tuple[str, ...]:
@@ -56,6 +57,7 @@ class Record(BaseModel):
 class DataSettings(Record):
     """What may differ between the data sets of one study."""
 
+    classes: Annotated[tuple[str, ...], BeforeValidator(_class_names), Commas] = ()
     channels: Annotated[tuple[NonNegativeInt, ...], Commas, _Some] | None = None
     lab: bool = True
     intensity: Intensity = "range"
@@ -63,6 +65,9 @@ class DataSettings(Record):
     speck_share: Share = 0.1
     box_floor: Share | None = None
     training_images: PositiveInt | None = None
+    train_list: Path | None = None
+    test_list: Path | None = None
+    marker_folder: Path | None = None
     patients: bool = True
     duplicate_similarity: Share = 0.7
     disks: PositiveInt = 5
@@ -70,7 +75,42 @@ class DataSettings(Record):
     radius: Annotated[int, Field(ge=0, le=50)] = 4
 
 
-class Settings(DataSettings):
+Layers = Annotated[
+    tuple[BlockShape, ...],
+    BeforeValidator(_default_blocks),
+    Field(min_length=1, max_length=MOST_LAYERS),
+]
+
+
+class EncoderSettings(DataSettings):
+    """What studies and models share. With no word on ``markers``, a folder of them is used."""
+
+    markers: Literal["bot", "drawn"] | None = None
+    epsilon: Annotated[float, Field(gt=0)] = 0.01
+    layers: Layers = DEFAULT_ARCHITECTURE
+
+    @property
+    def drawn(self) -> bool:
+        """Whether the markers are drawn ones."""
+        return self.markers == "drawn" or (self.markers is None and self.marker_folder is not None)
+
+    @property
+    def data(self) -> DataSettings:
+        """The settings that concern the data."""
+        return DataSettings(**self.model_dump(include=set(DataSettings.model_fields)))
+
+
+class ModelSettings(EncoderSettings):
+    """All that decides a model, besides the data. What is left open is chosen in training."""
+
+    layers: Layers = (BlockShape(),)
+    ratio: Annotated[str, AfterValidator(lambda text: tidy_ratios([text])[0])] | None = None
+    decoder: Annotated[str, AfterValidator(lambda name: _known_decoders((name,))[0])] | None = None
+    prominence: Share | None = None
+    seed: NonNegativeInt = 0
+
+
+class Settings(EncoderSettings):
     """All that decides a study's results, besides the data."""
 
     seeds: PositiveInt = 1
@@ -89,10 +129,6 @@ class Settings(DataSettings):
     )
     ratio_mode: Literal["scribbles", "weights"] = "scribbles"
     baselines: Annotated[tuple[Literal["all-pixels", "none"], ...], Commas] = ()
-    epsilon: Annotated[float, Field(gt=0)] = 0.01
-    layers: Annotated[tuple[BlockShape, ...], BeforeValidator(_default_blocks), _Some] = (
-        DEFAULT_ARCHITECTURE
-    )
     decoders: Annotated[tuple[str, ...], Commas, _Some, AfterValidator(_known_decoders)] = (
         "adaptive",
     )
@@ -100,12 +136,22 @@ class Settings(DataSettings):
     datasets: dict[str, DataSettings] = Field(default={}, exclude=True)
 
     @property
+    def weighted(self) -> bool:
+        """Whether ratios are met by weights. Drawn markers cannot be grown, so theirs are."""
+        return self.drawn or self.ratio_mode == "weights"
+
+    @property
+    def kernel_markers(self) -> str:
+        """What to call the markers that all ratios share."""
+        return "drawn markers" if self.drawn else "disks"
+
+    @property
     def variants(self) -> list[Variant]:
         """The encoders to fit for each data set and seed.
 
         Weights leave the kernels on the disks, so with them every ratio is detached.
         """
-        attachments = ("detached",) if self.ratio_mode == "weights" else self.attachments
+        attachments = ("detached",) if self.weighted else self.attachments
         ratios = [
             ratio_variant(ratio, attachment == "detached")
             for ratio in self.ratios
@@ -129,34 +175,5 @@ class Settings(DataSettings):
 
     def for_dataset(self, name: str) -> DataSettings:
         """Return the study's data settings, with those of one data set's own table on top."""
-        shared = self.model_dump(include=set(DataSettings.model_fields))
         own = self.datasets.get(name, DataSettings()).model_dump(exclude_unset=True)
-        return DataSettings(**shared | own)
-
-
-def load_settings(
-    config: Path | None, options: Mapping[str, Any], *, spelled_as_options: bool = False
-) -> Settings:
-    """Return the defaults, overridden by a TOML file, overridden by ``options`` not None."""
-    given = {key: value for key, value in options.items() if value is not None}
-    try:
-        return Settings(**(tomllib.loads(read_text(config)) if config else {}) | given)
-    except tomllib.TOMLDecodeError as error:
-        raise InputError(f"{config} is not valid TOML: {error}.") from None
-    except ValidationError as error:
-        key, reason = describe_problem(error, [*Settings.model_fields, *vars(BlockShape())])
-        option = f"--{key.replace('_', '-')}" if spelled_as_options else key
-        source = option if key.split(".")[0] in given else f"{config}, setting {key}"
-        raise InputError(f"{source}: {reason}") from None
-
-
-def describe_problem(error: ValidationError, known: list[str]) -> tuple[str, str]:
-    """Return the key of the first value that was refused, and why, in a user's words."""
-    problem = error.errors()[0]
-    reason = problem["msg"].removeprefix("Value error, ")
-    if problem["type"] in ("extra_forbidden", "unexpected_keyword_argument"):
-        near = get_close_matches(str(problem["loc"][-1]), known, 1)
-        reason = "no such setting here" + "".join(f"; did you mean {name}?" for name in near)
-    elif problem["type"] != "value_error":
-        reason = f"{reason[0].lower()}{reason[1:]}, not {problem['input']!r}"
-    return ".".join(part for part in problem["loc"] if isinstance(part, str)), reason
+        return DataSettings(**self.data.model_dump() | own)

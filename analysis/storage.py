@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from pydantic import TypeAdapter
 
+from flimcore import Array
 from flimcore.architecture import BlockShape
 from flimcore.blocks import Block
 from flimcore.encoder import Encoder
@@ -59,8 +60,8 @@ def disk_radii(path: Path) -> list[int]:
     return pd.read_parquet(path, columns=["radius"])["radius"].unique().tolist()
 
 
-def write_encoder(file: BinaryIO, encoder: Encoder) -> None:
-    """Write an encoder as NumPy arrays named ``layer1/kernels`` and so on."""
+def write_encoder(file: BinaryIO, encoder: Encoder, **more: str) -> None:
+    """Write an encoder as NumPy arrays named ``layer1/kernels`` and so on, and ``more`` text."""
     arrays: dict[str, Any] = {
         f"layer{number}/{name}": value
         for number, block in enumerate(encoder.blocks, 1)
@@ -73,6 +74,7 @@ def write_encoder(file: BinaryIO, encoder: Encoder) -> None:
             "achieved_ratio": block.achieved_ratio,
         }.items()
     }
+    arrays |= more
     np.savez(file, **arrays)
 
 
@@ -80,16 +82,21 @@ def write_encoder(file: BinaryIO, encoder: Encoder) -> None:
 def load_encoder(path: Path) -> Encoder:
     """Read what `write_encoder` wrote. A file's name is its digest, so it is read only once."""
     with np.load(path) as arrays:
-        layers = [name.removesuffix("shape") for name in arrays if name.endswith("/shape")]
-        return Encoder(
-            tuple(
-                Block(
-                    _SHAPE.validate_json(str(arrays[f"{layer}shape"])),
-                    Normalization(arrays[f"{layer}mean"], arrays[f"{layer}scale"]),
-                    arrays[f"{layer}kernels"],
-                    arrays[f"{layer}is_object"],
-                    float(arrays[f"{layer}achieved_ratio"]),
-                )
-                for layer in layers
+        return encoder_of(arrays)
+
+
+def encoder_of(arrays: Mapping[str, Array]) -> Encoder:
+    """Return the encoder among the arrays of a file."""
+    layers = [name.removesuffix("shape") for name in arrays if name.endswith("/shape")]
+    return Encoder(
+        tuple(
+            Block(
+                _SHAPE.validate_json(str(arrays[f"{layer}shape"])),
+                Normalization(arrays[f"{layer}mean"], arrays[f"{layer}scale"]),
+                arrays[f"{layer}kernels"],
+                arrays[f"{layer}is_object"],
+                float(arrays[f"{layer}achieved_ratio"]),
             )
+            for layer in layers
         )
+    )

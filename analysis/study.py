@@ -9,12 +9,12 @@ from typing import BinaryIO
 
 import numpy as np
 import pandas as pd
-from filelock import FileLock, Timeout
 
-from analysis.datasets.dataset import Dataset, read_dataset
+from analysis.datasets.dataset import Dataset
+from analysis.datasets.reading import no_markers, read_dataset
 from analysis.datasets.split import split_dataset
 from analysis.errors import InputError
-from analysis.files import atomic, digest, write_csv
+from analysis.files import atomic, digest, locked, write_csv
 from analysis.fitting import encoder_tasks, marker_task, plan_trial
 from analysis.manifest import (
     MANIFEST,
@@ -26,7 +26,7 @@ from analysis.manifest import (
 )
 from analysis.run import DETECTIONS, IMAGE_SCORES, METRICS, Run
 from analysis.scoring import KEY, f2_ceiling, pool, score_images, unpack
-from analysis.settings import Settings
+from analysis.settings import PATH_SETTINGS, Settings
 from analysis.storage import load_encoder
 from analysis.tasks import Task, Workers
 
@@ -35,7 +35,9 @@ _PIXELS_PER_TASK = 2_000_000
 _LEAST_TASKS = 8
 
 
-def plan_study(roots: Sequence[Path], settings: Settings, workers: Workers) -> Manifest:
+def plan_study(
+    roots: Sequence[Path], settings: Settings, workers: Workers, fence: Sequence[Path] | None = None
+) -> Manifest:
     """Read and split the data sets, and return the record of the run that they would make."""
     names = _dataset_names(roots)
     if strangers := sorted(set(settings.datasets) - set(names)):
@@ -45,7 +47,16 @@ def plan_study(roots: Sequence[Path], settings: Settings, workers: Workers) -> M
         )
     datasets, trials = [], []
     for name, root in zip(names, roots, strict=True):
-        dataset, looks = read_dataset(root, settings.for_dataset(name), name=name, workers=workers)
+        dataset, looks = read_dataset(
+            root,
+            settings.for_dataset(name),
+            name=name,
+            workers=workers,
+            wanted="either" if settings.drawn else "truth",
+            fence=fence,
+        )
+        if settings.drawn and not any(entry.markers for entry in dataset.images):
+            raise InputError(no_markers(root, dataset.images[0].name))
         datasets.append(dataset)
         for seed in range(settings.seeds):
             if settings.resplit or seed == 0:
@@ -95,34 +106,47 @@ def _claim(out: Path, plan: Manifest) -> Iterator[None]:
     others = out.is_file() or any(not path.name.startswith(".") for path in out.glob("*"))
     if others and not (out / MANIFEST).exists():
         raise InputError(f"{out} already holds other files. Give a new or empty folder as --out.")
-    out.mkdir(parents=True, exist_ok=True)
-    try:
-        with FileLock(out / ".lock", timeout=0):
-            if (out / MANIFEST).exists() and (change := _difference(read_manifest(out), plan)):
-                raise InputError(
-                    f"{out} holds a study with {change}. Give a new folder as --out, "
-                    "or delete this one."
-                )
+    with locked(out):
+        old = read_manifest(out) if (out / MANIFEST).exists() else None
+        if old and (change := _difference(old, plan)):
+            raise InputError(
+                f"{out} holds a study with {change}. Give a new folder as --out, "
+                "or delete this one."
+            )
+        for folder in ("markers", "encoders", "parts", "features"):
+            for left_by_a_kill in (out / folder).rglob(".*.partial"):
+                left_by_a_kill.unlink()
+        # A finished run stays open for reading while it gains seeds.
+        if not (old and old.complete):
             write_manifest(out, plan)
-            yield
-    except Timeout:
-        raise InputError(
-            f"Another study is writing to {out}. Wait for it, or give another folder as --out."
-        ) from None
+        yield
 
 
 def _difference(old: Manifest, new: Manifest) -> str:
     """Say how a plan departs from a stored run. Adding seeds to a run is no departure."""
-    before, after = old.settings.model_dump(), new.settings.model_dump()
-    if changed := [name for name in before if before[name] != after[name] and name != "seeds"]:
+    # Files may have moved; what they hold shows in the images and the trials.
+    before, after = (
+        each.settings.model_dump(exclude={"seeds", *PATH_SETTINGS}) for each in (old, new)
+    )
+    if changed := [name for name in before if before[name] != after[name]]:
         return f"another setting of {', '.join(changed)}"
     if old.settings.seeds > new.settings.seeds:
         return f"more seeds ({old.settings.seeds})"
-    if [(d.name, d.images) for d in old.datasets] != [(d.name, d.images) for d in new.datasets]:
+    if [_contents(d) for d in old.datasets] != [_contents(d) for d in new.datasets]:
         return "other data, or files that have since changed"
+    if [_resolved(d) for d in old.datasets] != [_resolved(d) for d in new.datasets]:
+        return "other settings for a data set"
     if any(trial not in new.trials for trial in old.trials):
-        return "other training images, data settings or flimboard version"
+        return "other training images, or another flimboard version"
     return ""
+
+
+def _contents(dataset: Dataset) -> tuple[str, list[tuple[str, str, str | None]]]:
+    return dataset.name, [(entry.name, entry.digest, entry.drawn) for entry in dataset.images]
+
+
+def _resolved(dataset: Dataset) -> dict[str, object]:
+    return dataset.settings.model_dump(exclude=set(PATH_SETTINGS))
 
 
 def _scoring_tasks(out: Path, dataset: Dataset, settings: Settings, trial: Trial) -> list[Task]:
@@ -132,7 +156,12 @@ def _scoring_tasks(out: Path, dataset: Dataset, settings: Settings, trial: Trial
     tasks = []
     for indices in np.array_split(np.arange(len(entries)), count):
         chunk = [entries[index] for index in indices]
-        name = digest(trial.encoders, settings.decoders, trial.split.box_floor, chunk)
+        name = digest(
+            trial.encoders,
+            settings.decoders,
+            trial.split.box_floor,
+            [(e.name, e.digest) for e in chunk],
+        )
         write = partial(_score, out, dataset, settings, trial, [entry.name for entry in chunk])
         tasks.append(Task(out / "parts" / f"{name}.parquet", write))
     return tasks

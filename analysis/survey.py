@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.correlation import PREDICTORS, correlate
-from analysis.files import read_csv, write_csv
+from analysis.files import locked, read_csv, write_csv
 from analysis.manifest import Trial
 from analysis.projection.cache import Projection, measure_all
 from analysis.ranking import rank
@@ -39,11 +39,15 @@ def survey_run(
     ``method`` and ``quality`` are for the shown images. The sample always gets t-SNE previews,
     so that the tables of any two runs compare.
     """
-    measure_all([Projection(run, space, method, quality) for space in run.shown_spaces()], workers)
-    separability = _separability(run, images, workers)
-    survey = Survey(separability, rank(run, workers), correlate(run, separability))
-    for name, table in vars(survey).items():
-        write_csv(table, run.folder / f"{name}.csv")
+    with locked(run.folder):
+        shown = [Projection(run, space, method, quality) for space in run.shown_spaces()]
+        measure_all(shown, workers)
+        separability = _separability(run, images, workers)
+        survey = Survey(separability, rank(run, workers), correlate(run, separability))
+        # Without its last table a set is not read, so a stop in between leaves no mixed one.
+        (run.folder / "correlation.csv").unlink(missing_ok=True)
+        for name, table in vars(survey).items():
+            write_csv(table, run.folder / f"{name}.csv")
     return survey
 
 

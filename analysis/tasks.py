@@ -16,7 +16,7 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 # Called with a stage's name, the pieces done, and the pieces in all.
-Progress: TypeAlias = Callable[[str, int, int], None]
+Progress: TypeAlias = Callable[[str, int, int], object]
 
 
 @dataclass(frozen=True)

@@ -14,6 +14,7 @@ PAGES = {
     "encoder": "Encoder",
     "correlation": "Correlation",
     "figures": "Figures",
+    "draw": "Draw",
     "new_study": "New study",
 }
 

@@ -22,6 +22,7 @@ _SCRIPTS = (
     "toolbar",
     "saving",
     "view",
+    "sketch",
     "library",
 )
 

@@ -1,9 +1,10 @@
 """The choices that pages share."""
 
-import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import cache, lru_cache
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import TypeVar
 
 import streamlit as st
@@ -16,7 +17,7 @@ from analysis.run import Run, Space, open_run
 from analysis.terms import PROJECTIONS, TERMS
 from analysis.variants import BALANCED
 from dashboard import address
-from dashboard.server import DEFAULT_RUNS, RUNS_VARIABLE
+from dashboard.access import Access, access
 
 Option = TypeVar("Option")
 
@@ -29,19 +30,23 @@ ATTACHMENT_HELP = (
 )
 
 
-def runs_folder() -> Path:
-    """Return the folder whose runs the app lists, or the one run that it was given."""
-    return Path(os.environ.get(RUNS_VARIABLE, DEFAULT_RUNS))
-
-
 def load_run(folder: Path) -> Run:
-    """Open a run, anew whenever its record has changed."""
-    return _open(folder, (folder / MANIFEST).stat().st_mtime_ns)
+    """Open a run as the visitor may see it, anew whenever its record has changed."""
+    return _open(folder, (folder / MANIFEST).stat().st_mtime_ns, access())
 
 
-@st.cache_resource(max_entries=16, show_spinner=False)
-def _open(folder: Path, written: int) -> Run:
-    return open_run(folder)
+@lru_cache(16)
+def _open(folder: Path, written: int, rights: Access) -> Run:
+    run = open_run(folder)
+    if rights.fence is None:
+        return run
+    return run.fenced(rights.fence, None if rights.may_change else Path(_scratch().name))
+
+
+@cache
+def _scratch() -> TemporaryDirectory[str]:
+    """Where a read-only app keeps the projections that it makes, until it stops."""
+    return TemporaryDirectory(prefix="flimboard-")
 
 
 def choose(

@@ -3,6 +3,7 @@
 import streamlit as st
 
 from analysis.jobs import Job
+from dashboard.access import access, say_read_only
 from dashboard.text import plain
 
 
@@ -19,6 +20,9 @@ def follow(job: Job) -> None:
 
 def follow_or_offer(job: Job, label: str) -> bool:
     """Follow a job that is under way, or else offer a button; return whether it was pressed."""
+    if not access().may_change:
+        say_read_only()
+        return False
     status = job.status()
     if status and status.active:
         follow(job)

@@ -84,7 +84,7 @@ def _views(draft: Draft) -> list[dict[str, Any]]:
             }
             views += [
                 {"choice": [dataset.label, name, colouring.capitalize()]}
-                | view_data([panels[cell] for cell in cells[:MOST_PANELS]], columns, colouring, 0)
+                | view_data([panels[cell] for cell in cells], columns, colouring, 0)
                 for colouring in _COLOURINGS
                 for name, cells, columns in _arrangements(draft)
             ]
@@ -104,7 +104,8 @@ def _arrangements(draft: Draft) -> Iterator[tuple[str, list[tuple[str, int]], in
             )
         if len(draft.layers) > 1 and len(variants) > 1:
             cells = [(variant.name, layer) for layer in draft.layers for variant in variants]
-            yield f"Ratios × layers{kind}", cells, len(variants)
+            some = f" (the first {MOST_PANELS} of {len(cells)})" * (len(cells) > MOST_PANELS)
+            yield f"Ratios × layers{kind}{some}", cells[:MOST_PANELS], len(variants)
     for variant in draft.variants if len(draft.layers) > 1 else ():
         yield (
             f"Layers of {variant.name}",

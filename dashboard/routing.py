@@ -7,25 +7,30 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from analysis.errors import InputError, MissingImagesError, explain
-from analysis.run import find_runs
 from dashboard import address
-from dashboard.choices import OF_THE_IMAGE, OF_THE_RESULT, Scope, choose, load_run, runs_folder
+from dashboard.access import access, say_read_only, visible_runs
+from dashboard.choices import OF_THE_IMAGE, OF_THE_RESULT, Scope, choose, load_run
 from dashboard.text import plain
-from dashboard.views import moved, new_study, welcome
+from dashboard.views import moved, welcome
+
+# These make things, so a read-only app does not offer them.
+_WITHOUT_A_RUN = ("draw", "new_study")
 
 
 def open_page(page: str, header: DeltaGenerator) -> None:
     """Draw a page, with the choice of run and data set in the header."""
-    folders = {folder.resolve().name: folder for folder in find_runs(runs_folder())}
+    folders = {folder.resolve().name: folder for folder in visible_runs()}
     try:
-        if page == "new_study":
-            new_study.show()
+        if page in _WITHOUT_A_RUN:
+            import_module(
+                f"dashboard.views.{page}"
+            ).show() if access().may_change else say_read_only()
         elif not folders:
             welcome.show()
         else:
             _show(page, header, folders)
     except MissingImagesError:
-        st.info("This view needs the images. Say above where they are now.")
+        st.info("This view needs the images.")
     except (InputError, OSError) as error:
         st.error(plain(explain(error)))
 
@@ -55,7 +60,7 @@ def _show(page: str, header: DeltaGenerator, folders: dict[str, Path]) -> None:
     notices = st.container()
     with st.container(key=f"page_{page}"):
         scope = Scope(run, dataset, st.container(horizontal=True, vertical_alignment="bottom"))
-        missing = not run.manifest.dataset(dataset).root.is_dir()
+        missing = not run.manifest.dataset(dataset).is_at_hand
         try:
             import_module(f"dashboard.views.{page}").show(scope)
         except MissingImagesError:

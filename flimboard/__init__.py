@@ -8,18 +8,34 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from analysis.errors import InputError
+    from analysis.models.model import Model, load_model, model_of
     from analysis.projection.methods import project
     from analysis.projection.quality import projection_quality
     from analysis.run import Run, open_run
     from analysis.separability import separability
-    from flimboard.api import exhibit, features, figures, project_run, sample, study
+    from flimboard.api import (
+        detect,
+        exhibit,
+        features,
+        figures,
+        fit,
+        project_run,
+        sample,
+        study,
+        train,
+    )
 
 _HOMES = {
     "InputError": "analysis.errors",
+    "Model": "analysis.models.model",
     "Run": "analysis.run",
+    "detect": "flimboard.api",
     "exhibit": "flimboard.api",
     "features": "flimboard.api",
     "figures": "flimboard.api",
+    "fit": "flimboard.api",
+    "load_model": "analysis.models.model",
+    "model_of": "analysis.models.model",
     "open_run": "analysis.run",
     "project": "analysis.projection.methods",
     "project_run": "flimboard.api",
@@ -27,13 +43,19 @@ _HOMES = {
     "sample": "flimboard.api",
     "separability": "analysis.separability",
     "study": "flimboard.api",
+    "train": "flimboard.api",
 }
 __all__ = [
     "InputError",
+    "Model",
     "Run",
+    "detect",
     "exhibit",
     "features",
     "figures",
+    "fit",
+    "load_model",
+    "model_of",
     "open_run",
     "project",
     "project_run",
@@ -41,6 +63,7 @@ __all__ = [
     "sample",
     "separability",
     "study",
+    "train",
 ]
 
 

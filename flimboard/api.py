@@ -4,11 +4,18 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from analysis.configuration import load_settings
 from analysis.datasets.samples import write_sample
 from analysis.errors import InputError
 from analysis.features import PixelFeatures, pixel_features
+from analysis.models.detection import detect_folder
+from analysis.models.model import Model, load_model
+from analysis.models.training import fit_arrays, train_folder
 from analysis.run import Run, open_run
-from analysis.settings import load_settings
+from analysis.settings import ModelSettings, Settings
 from analysis.study import plan_study, run_study
 from analysis.tasks import Workers
 
@@ -38,7 +45,7 @@ def study(
     if not data:
         raise InputError("Give study at least one folder of images.")
     threads = Workers(workers)
-    chosen = load_settings(Path(config) if config else None, settings)
+    chosen = load_settings(Settings, Path(config) if config else None, settings)
     return run_study(plan_study([Path(root) for root in data], chosen, threads), Path(out), threads)
 
 
@@ -91,6 +98,59 @@ def figures(
 
     draft = Draft(_opened(run), read_picks(picks), Workers(workers))
     return publish(draft, Path(out), [only] if isinstance(only, str) else only, force=force)[0]
+
+
+def train(
+    data: str | Path,
+    out: str | Path | None = None,
+    *,
+    config: str | Path | None = None,
+    workers: int | None = None,
+    **settings: Any,
+) -> Model:
+    """Train a model on a folder, as ``flimboard train`` does, and save it if ``out`` is given."""
+    chosen = load_settings(ModelSettings, Path(config) if config else None, settings)
+    model = train_folder(Path(data), chosen, Workers(workers)).model
+    if out is not None:
+        model.save(out)
+    return model
+
+
+def fit(
+    images: Sequence[ArrayLike],
+    masks: Sequence[ArrayLike] | None = None,
+    *,
+    boxes: Sequence[ArrayLike] | None = None,
+    markers: Sequence[ArrayLike] | None = None,
+    **settings: Any,
+) -> Model:
+    """Train a model on grey, RGB or many-channel arrays, each labelled in one of three ways.
+
+    A mask is above 0 on objects. Boxes are rows of ``x0, y0, x1, y1``. Markers are 1 on object,
+    0 on background and -1 elsewhere. The model's ``predict`` takes an array of the same kind.
+    """
+    chosen = load_settings(ModelSettings, None, settings)
+    return fit_arrays(images, chosen, masks=masks, boxes=boxes, markers=markers)
+
+
+def detect(
+    model: Model | str | Path,
+    images: str | Path,
+    out: str | Path,
+    *,
+    extras: Sequence[str] = (),
+    force: bool = False,
+    workers: int | None = None,
+) -> pd.DataFrame:
+    """Do what ``flimboard detect`` does, and return ``detections.csv`` as a table.
+
+    ``extras`` may name ``coco``, ``saliency``, ``masks`` and ``overlays``.
+    """
+    loaded = model if isinstance(model, Model) else load_model(model)
+    found = detect_folder(
+        loaded, Path(images), Path(out), Workers(workers), extras=extras, force=force
+    )
+    return found.detections
 
 
 def _opened(run: Run | str | Path) -> Run:

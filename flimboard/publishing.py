@@ -5,9 +5,11 @@ from pathlib import Path
 
 from analysis.exhibits.catalogue import Collection, heading
 from analysis.exhibits.draft import Draft
-from analysis.exhibits.export import check_folder, write_files
-from analysis.summary import count
+from analysis.exhibits.style import missing_letters
+from analysis.files import digest
+from analysis.outputs import claim
 from analysis.survey import read_survey
+from analysis.words import count
 from dashboard.report import REPORT, all_files
 from flimboard.terminal import console
 
@@ -16,10 +18,14 @@ def publish(
     draft: Draft, out: Path, only: Sequence[str], *, force: bool
 ) -> tuple[Collection, list[str]]:
     """Write exhibits to a folder; return them, and an earlier export's files that remain."""
-    if not force:
-        check_folder(out, draft.run)
-    files, collection = all_files(draft, only)
-    return collection, write_files(files, out, draft.run, force=force)
+    # A study stays the same one when it gains seeds.
+    study = digest([trial for trial in draft.run.manifest.trials if trial.seed == 0])
+    with claim(out, study, "the exhibits of another study", force=force) as folder:
+        files, collection = all_files(draft, only)
+        folder.check(files)
+        for name, content in files.items():
+            folder.write(name, content)
+        return collection, folder.earlier_files
 
 
 def print_export(draft: Draft, out: Path, collection: Collection, earlier: list[str]) -> None:
@@ -32,6 +38,8 @@ def print_export(draft: Draft, out: Path, collection: Collection, earlier: list[
         lines.append(
             "  Figure 14 rests on one image. After flimboard project it has a sample, and ρ."
         )
+    if lacking := missing_letters("".join(d.label for d in draft.datasets), draft.picks.font):
+        lines.append(f"  The figures' font lacks {lacking}. Name one that has them with --font.")
     if earlier:
         names = sorted({Path(name).stem for name in earlier})
         lines.append(f"  Still there from an earlier export, and not renewed: {', '.join(names)}.")

@@ -12,8 +12,7 @@ from flimboard.terminal import console, new_table
 def print_survey(run: Run, survey: Survey) -> None:
     """Print, for each data set and decoder, how each measure relates to F2, and the advice."""
     overall = where(survey.correlation, metric="f2_50", layer="all")
-    for pick in advice(survey.ranking).to_dict("records"):
-        own = where(overall, dataset=pick["dataset"], decoder=pick["decoder"])
+    for (dataset, decoder), own in overall.groupby(["dataset", "decoder"], sort=False):
         rows = own.to_dict("records")
         table = new_table()
         for heading in ("Measure", "Spearman's ρ (95%)", "Relation"):
@@ -25,9 +24,10 @@ def print_survey(run: Run, survey: Survey) -> None:
                 row["relation"],
                 style=None if row["relation"] in (NO_RELATION, TOO_FEW) else "bold",
             )
-        label = run.manifest.dataset(pick["dataset"]).label
-        console.print(f"{label}: separability and F2, {pick['decoder']} decoder", style="bold")
+        label = run.manifest.dataset(str(dataset)).label
+        console.print(f"{label}: separability and F2, {decoder} decoder", style="bold")
         console.print(table)
-        for note in (verdict(own), basis(rows[0]), advice_sentence(pick)):
+        picks = advice(where(survey.ranking, dataset=dataset, decoder=decoder)).to_dict("records")
+        for note in (verdict(own), basis(rows[0]), *map(advice_sentence, picks)):
             console.print(f"  {note}", soft_wrap=True)
         console.print()

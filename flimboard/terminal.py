@@ -2,7 +2,8 @@
 
 from collections.abc import Hashable, Iterator, Mapping
 from contextlib import contextmanager
-from typing import Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 from rich import box
@@ -10,12 +11,19 @@ from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress, TaskID, TextColumn
 from rich.table import Table
 
+from analysis.datasets.dataset import Dataset
+from analysis.description import TRAINING_SOURCES, describe_dataset
 from analysis.manifest import Manifest
 from analysis.run import Run
-from analysis.summary import best_layers, count, describe_dataset, layer_label, shortfalls
+from analysis.summary import best_layers, layer_label, shortfalls
 from analysis.tasks import Workers
 from analysis.terms import SCORES
 from analysis.variants import format_ratio
+from analysis.words import count, some
+
+if TYPE_CHECKING:
+    from analysis.models.detection import Findings
+    from analysis.models.training import Training
 
 # Users' names may hold brackets and colons, which Rich would read as styles and emoji.
 console = Console(markup=False, emoji=False, highlight=False)
@@ -52,10 +60,46 @@ def new_table() -> Table:
 def print_plan(plan: Manifest) -> None:
     """Print what the study takes each data set to be."""
     for dataset in plan.datasets:
-        console.print(dataset.label, style="bold")
-        for topic, text in describe_dataset(plan, dataset).items():
-            console.print(f"  {topic:<10} {text}", soft_wrap=True)
-        console.print()
+        print_dataset(dataset, describe_dataset(dataset, plan))
+
+
+def print_dataset(dataset: Dataset, topics: Mapping[str, str] | None = None) -> None:
+    """Print what a data set is taken to be."""
+    console.print(dataset.label, style="bold")
+    for topic, text in (topics or describe_dataset(dataset)).items():
+        console.print(f"  {topic:<10} {text}", soft_wrap=True)
+    console.print()
+
+
+def print_training(training: "Training") -> None:
+    """Print what a model was trained on, and what it is."""
+    names = training.model.recipe.training_images
+    topics = describe_dataset(training.dataset) | {
+        "Training": f"{len(names)}, {TRAINING_SOURCES[training.source]}: {some(names, 6)}",
+        "Model": training.model.describe(),
+    }
+    if training.source == "drawn":
+        topics.pop("Left out", None)
+    if training.unused_markers:
+        drawn = count(training.unused_markers, "image")
+        topics["Markers"] = f"placed by the bot; --markers drawn would use those drawn on {drawn}"
+    print_dataset(training.dataset, topics)
+
+
+def print_findings(found: "Findings", out: Path) -> None:
+    """Print what a detection wrote."""
+    with_some = (found.images["detections"] > 0).sum()
+    lines = [
+        f"Found {count(len(found.detections), 'object')} in {with_some:,} of "
+        f"{count(len(found.images), 'image')}. Wrote {out / 'detections.csv'}."
+    ]
+    if found.passed_over:
+        lines.append(
+            f"  Passed over {count(len(found.passed_over), 'mask')}: {some(found.passed_over)}."
+        )
+    if found.earlier_files:
+        lines.append(f"  Still there from before, and not renewed: {some(found.earlier_files)}.")
+    console.print("\n".join(lines), soft_wrap=True)
 
 
 def print_best_layers(run: Run) -> None:

@@ -5,6 +5,17 @@ from typing import Literal, TypeAlias
 
 Padding: TypeAlias = Literal["zero", "edge"]
 
+MOST_LAYERS = 12
+_MOST = {
+    "channels": 1024,
+    "kernel_size": 31,
+    "dilation": 64,
+    "kernels_per_marker": 1024,
+    "kernels_per_image": 10**9,
+    "pool_size": 31,
+    "pool_stride": 16,
+}
+
 
 @dataclass(frozen=True)
 class BlockShape:
@@ -18,6 +29,7 @@ class BlockShape:
     kernel_size: int = 3
     dilation: int = 1
     kernels_per_marker: int = 5
+    kernels_per_image: int = 100_000
     padding: Padding = "zero"
     pooling: Literal["max", "average"] = "max"
     pool_size: int = 3
@@ -25,8 +37,8 @@ class BlockShape:
 
     def __post_init__(self) -> None:
         for name, value in vars(self).items():
-            if isinstance(value, int) and value < 1:
-                raise ValueError(f"{name} must be at least 1, not {value}")
+            if isinstance(value, int) and not 1 <= value <= (most := _MOST[name]):
+                raise ValueError(f"{name} must be from 1 to {most:,}, not {value}")
         if self.kernel_size % 2 == 0:
             raise ValueError(f"kernel_size must be odd, not {self.kernel_size}")
 

@@ -43,11 +43,19 @@ def box_iou(first: Array, second: Array) -> Array:
     return shared / (box_areas(first)[:, None] + box_areas(second) - shared)
 
 
-def detect(saliency: Array, grid: Grid, shape: tuple[int, ...], floor: float = 0.0) -> Detections:
+def kept_boxes(shares: Array, scores: Array, floor: float, prominence: float) -> Array:
+    """Tell which boxes cover ``floor`` of the image, and have ``prominence`` of the best score."""
+    large = shares >= floor
+    return large & (scores >= prominence * scores[large].max(initial=0))
+
+
+def detect(
+    saliency: Array, grid: Grid, shape: tuple[int, ...], floor: float = 0, prominence: float = 0
+) -> Detections:
     """Enlarge a saliency map to an image's ``shape``, and box its parts above Otsu's threshold.
 
-    Boxes that cover less than the share ``floor`` of the image are dropped. A box's score is
-    the mean saliency of its component, in the decoder's own units. A flat map has no boxes.
+    Only the `kept_boxes` remain. A box's score is the mean saliency of its component, in the
+    decoder's own units. A flat map has no boxes.
     """
     low, high = float(saliency.min()), float(saliency.max())
     mask = np.zeros(shape[:2], bool)
@@ -57,12 +65,20 @@ def detect(saliency: Array, grid: Grid, shape: tuple[int, ...], floor: float = 0
     levels = cv2.add(enlarged, np.zeros(1), dtype=cv2.CV_8U)  # Rounds, and clips the overshoot.
     _, above = cv2.threshold(levels, 0, 1, cv2.THRESH_OTSU)
     labels, boxes, _ = components(above)
-    kept = np.flatnonzero(box_areas(boxes) >= floor * shape[0] * shape[1])
-    means = np.empty(len(kept))
-    for place, index in enumerate(kept):
+    shares = box_areas(boxes) / mask.size
+
+    def window(index: int) -> tuple[tuple[slice, slice], Array]:
         x0, y0, x1, y1 = boxes[index]
-        inside = labels[y0:y1, x0:x1] == index + 1
-        mask[y0:y1, x0:x1] |= inside
-        means[place] = cv2.mean(enlarged[y0:y1, x0:x1], inside.view(np.uint8))[0]
-    order = np.argsort(-means, kind="stable")
-    return Detections(boxes[kept[order]], low + means[order] * (high - low) / 255, levels, mask)
+        return np.s_[y0:y1, x0:x1], labels[y0:y1, x0:x1] == index + 1
+
+    windows = {index: window(index) for index in np.flatnonzero(shares >= floor).tolist()}
+    scores = np.zeros(len(boxes))
+    for index, (place, inside) in windows.items():
+        scores[index] = (
+            low + cv2.mean(enlarged[place], inside.view(np.uint8))[0] * (high - low) / 255
+        )
+    kept = np.flatnonzero(kept_boxes(shares, scores, floor, prominence))
+    for place, inside in map(windows.__getitem__, kept.tolist()):
+        mask[place] |= inside
+    kept = kept[np.argsort(-scores[kept], kind="stable")]
+    return Detections(boxes[kept], scores[kept], levels, mask)

@@ -6,11 +6,10 @@ from typing import TypeAlias
 import numpy as np
 
 from flimcore import Array
-from flimcore.layers import Layer
 from flimcore.otsu import otsu_threshold
 
-# Takes the layers up to the one to decode, and which of that one's kernels are the object's.
-Decoder: TypeAlias = Callable[[Sequence[Layer], Array], Array]
+# From a layer's features, and which of its kernels are the object's, to a weight for each channel.
+Decoder: TypeAlias = Callable[[Array, Array], Array]
 
 
 def adaptive_signs(features: Array) -> Array:
@@ -30,10 +29,26 @@ def adaptive_signs(features: Array) -> Array:
     return signs
 
 
-def adaptive(layers: Sequence[Layer], _: Array) -> Array:
-    """Decode with weights found anew for each image (João et al., VISAPP 2024)."""
-    features = layers[-1].features
-    return _weighted_sum(features, adaptive_signs(features))
+def label_weights(_: Array, is_object: Array) -> Array:
+    """Weigh the object's kernels up and the background's down, each class by 1 in all."""
+    counts = np.where(is_object, is_object.sum(), -(~is_object).sum())
+    return (1 / counts).astype(np.float32)
+
+
+def decode(features: Array, is_object: Array, decoder: str, off: Sequence[int] = ()) -> Array:
+    """Return the saliency that a decoder finds in a layer, but for the channels ``off``."""
+    return _weighted_sum(features, channel_weights(features, is_object, decoder, off))
+
+
+def channel_weights(
+    features: Array, is_object: Array, decoder: str, off: Sequence[int] = ()
+) -> Array:
+    """Return a decoder's weight for each channel. It does not see those that are ``off``."""
+    if not off:
+        return DECODERS[decoder](features, is_object)
+    on, weights = np.setdiff1d(np.arange(len(is_object)), off), np.zeros(len(is_object), np.float32)
+    weights[on] = DECODERS[decoder](features[..., on], is_object[on])
+    return weights
 
 
 def _weighted_sum(features: Array, weights: Array) -> Array:
@@ -47,4 +62,7 @@ def _weighted_sum(features: Array, weights: Array) -> Array:
     return np.maximum(saliency, 0).reshape(features.shape[:2])
 
 
-DECODERS: dict[str, Decoder] = {"adaptive": adaptive}
+DECODERS: dict[str, Decoder] = {
+    "adaptive": lambda features, _: adaptive_signs(features),  # João et al., VISAPP 2024
+    "label": label_weights,  # Soares et al., arXiv 2504.20872
+}

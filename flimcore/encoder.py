@@ -9,11 +9,14 @@ import numpy as np
 from flimcore import Array
 from flimcore.architecture import DEFAULT_ARCHITECTURE, BlockShape
 from flimcore.blocks import Block
-from flimcore.decoders import DECODERS
+from flimcore.decoders import decode
 from flimcore.kernels import fit_kernels
 from flimcore.layers import Grid, Layer
 from flimcore.markers import Markers, achieved_ratio, weight_to_ratio
 from flimcore.normalization import NORMALIZATIONS
+
+# A convolution's output takes 256 MB at this size. Larger images are encoded in strips.
+_VALUES_AT_ONCE = 64_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,7 +51,28 @@ class Encoder:
 
     def encode(self, image: Array) -> list[Layer]:
         """Return every block's output, named by its number from 1."""
-        return self.as_layers(self._runner(image))
+        height, width, _ = image.shape
+        widest = max(len(block.kernels) for block in self.blocks)
+        if height * width * widest <= _VALUES_AT_ONCE:
+            return self.as_layers(self._runner(image))
+        return self.as_layers(self._in_strips(image, _VALUES_AT_ONCE // (width * widest)))
+
+    def _in_strips(self, image: Array, rows: int) -> list[Array]:
+        """Encode strips of about so many rows, each with the margin that its cells can see."""
+        step = self.grids[-1].stride
+        margin = -(-(self.fields[-1] // 2 + 1) // step) * step
+        rows = max(rows // step * step, 2 * margin)
+        outputs = [
+            np.empty((len(b.kernels), *g.shape_for(image.shape)), np.float32).transpose(1, 2, 0)
+            for b, g in zip(self.blocks, self.grids, strict=True)
+        ]
+        for top in range(0, len(image), rows):
+            first = max(top - margin, 0)
+            parts = self._runner(image[first : top + rows + margin])
+            for output, part, grid in zip(outputs, parts, self.grids, strict=True):
+                start, count = top // grid.stride, rows // grid.stride
+                output[start : start + count] = part[(top - first) // grid.stride :][:count]
+        return outputs
 
     def as_layers(self, outputs: Sequence[Array]) -> list[Layer]:
         """Give the blocks' outputs their names, grids and fields."""
@@ -57,7 +81,7 @@ class Encoder:
 
     def decode(self, layers: Sequence[Layer], decoder: str = "adaptive") -> Array:
         """Return the saliency that a decoder finds in the last of ``layers``."""
-        return DECODERS[decoder](layers, self.blocks[len(layers) - 1].is_object)
+        return decode(layers[-1].features, self.blocks[len(layers) - 1].is_object, decoder)
 
 
 def fit_encoder(

@@ -39,22 +39,33 @@ def fit_kernels(
     """Return unit kernels as ``(n, size, size, channels)``, and which belong to the object.
 
     Each marker's patches are clustered, and a second clustering cuts all those centres down
-    to the block's channel count. A kernel has the class of most of its sources.
+    to the block's channel count; an image with too many has its own cut first. A kernel has
+    the class of most of its sources.
     """
-    sources, source_is_object = [], []
+    by_image: list[tuple[Array, Array]] = []
     for image, each in zip(images, markers, strict=True):
         patches = marker_patches(image, each, normalization, shape)
+        by_marker = []
         for marker in np.unique(each.ids):
             own = each.ids == marker
             centres, _ = kmeans(patches[own].reshape(own.sum(), -1), shape.kernels_per_marker, rng)
-            sources.append(centres)
-            source_is_object += [each.is_object[own][0]] * len(centres)
-    kernels, labels = kmeans(np.concatenate(sources), shape.channels, rng)
-    is_object = 2 * np.bincount(labels, weights=source_is_object) > np.bincount(labels)
+            by_marker.append((centres, np.full(len(centres), each.is_object[own][0])))
+        too_many = sum(len(centres) for centres, _ in by_marker) > shape.kernels_per_image
+        by_image += [_merged(by_marker, shape.kernels_per_image, rng)] if too_many else by_marker
+    kernels, is_object = _merged(by_image, shape.channels, rng)
     norms = np.linalg.norm(kernels, axis=1, keepdims=True)
     # A patch equal to the mean has no direction, and gives a channel that stays at zero.
     kernels = kernels / np.where(norms > 1e-6, norms, np.float32(np.inf))
     return kernels.reshape(-1, *patches.shape[1:]), is_object
+
+
+def _merged(
+    sources: list[tuple[Array, Array]], count: int, rng: np.random.Generator
+) -> tuple[Array, Array]:
+    """Cluster centres, given with their classes, down to ``count``."""
+    centres, is_object = map(np.concatenate, zip(*sources, strict=True))
+    merged, labels = kmeans(centres, count, rng)
+    return merged, 2 * np.bincount(labels, weights=is_object) > np.bincount(labels)
 
 
 def kernel_angles(kernels: Array, is_object: Array) -> tuple[float, float]:

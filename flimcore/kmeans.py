@@ -23,7 +23,7 @@ def kmeans(points: Array, count: int, rng: np.random.Generator) -> tuple[Array, 
             points, count, np.empty(0, np.int32), _STOP, 1, cv2.KMEANS_PP_CENTERS
         )
     # Means of equal points differ by rounding, so twins are found within a tolerance.
-    gaps = np.abs(centres[:, None] - centres[None]).max(axis=2)
+    gaps = np.array([np.abs(centres - centre).max(axis=1) for centre in centres])
     twin = np.argmax(gaps <= 1e-4 * np.abs(centres).max(), axis=1)
     kept, merged = np.unique(twin, return_inverse=True)
     return centres[kept], merged[labels.ravel()]

@@ -23,6 +23,14 @@ class Grid:
         shift = 0.0 if size % 2 else 0.5
         return Grid(self.stride * stride, self.offset + self.stride * shift)
 
+    def shape_for(self, image: tuple[int, ...]) -> tuple[int, int]:
+        """Return the rows and columns of cells that an image of some shape has."""
+        return -(-image[0] // self.stride), -(-image[1] // self.stride)
+
+    def thinned(self, shape: tuple[int, ...], most: int) -> "Grid":
+        """Return the grid of every second, third … cell, that leaves about ``most`` of a shape."""
+        return Grid(self.stride * math.ceil(math.sqrt(shape[0] * shape[1] / most)), self.offset)
+
     def cells(self, pixels: Array, length: int) -> Array:
         """Return the nearest of ``length`` cells for each pixel coordinate; ties go down."""
         nearest = np.ceil((pixels - self.offset) / self.stride - 0.5)
@@ -73,6 +81,12 @@ class Layer:
     def gap(self) -> int:
         """Within this many cells, two cells see over a quarter of the same field. At least 2."""
         return max(2, math.ceil(0.75 * self.field / self.grid.stride) - 1)
+
+    def thinned(self, most: int) -> "Layer":
+        """Return an even share of the cells, of about ``most`` if there are more."""
+        grid = self.grid.thinned(self.features.shape, most)
+        step = grid.stride // self.grid.stride
+        return Layer(self.name, self.features[::step, ::step], grid, self.field)
 
     @property
     def points(self) -> Array:

@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from flimcore import Array
+from flimcore import BACKGROUND, OBJECT, UNKNOWN, Array
+from flimcore.boxes import components
 from flimcore.layers import Grid
 
 
@@ -23,6 +24,12 @@ class Markers:
     is_object: Array
     weights: Array
 
+    def as_map(self, shape: tuple[int, ...]) -> Array:
+        """Return the class map that the markers draw on an image of ``shape``."""
+        drawn = np.full(shape[:2], UNKNOWN, np.int8)
+        drawn[self.rows, self.columns] = self.is_object
+        return drawn
+
     def on_grid(self, grid: Grid, shape: tuple[int, ...]) -> "Markers":
         """Move the markers from the image to a layer of ``shape``, counting each cell once.
 
@@ -37,6 +44,16 @@ class Markers:
         return Markers(
             rows[kept], columns[kept], self.ids[kept], self.is_object[kept], self.weights[kept]
         )
+
+
+def markers_of(drawn: Array) -> Markers:
+    """Return the markers of a drawn class map: each 8-connected part of a class is one."""
+    objects, boxes, _ = components(drawn == OBJECT)
+    background = components(drawn == BACKGROUND)[0]
+    rows, columns = np.nonzero(drawn != UNKNOWN)
+    is_object = drawn[rows, columns] == OBJECT
+    ids = np.where(is_object, objects[rows, columns], len(boxes) + background[rows, columns]) - 1
+    return Markers(rows, columns, ids, is_object, np.ones(len(ids)))
 
 
 def achieved_ratio(markers: Sequence[Markers]) -> float:

@@ -24,24 +24,33 @@ class Preprocessing:
     """One rule for all images of a data set.
 
     ``ranges`` maps a storage type, such as ``"uint16"``, to the values that become 0 and 1.
-    ``channels`` lists the stored channels to keep. A grey file has its one channel repeated.
+    ``channels`` lists which of the ``stored_channels`` to keep. A grey file has its one channel
+    repeated.
     """
 
     ranges: dict[str, tuple[float, float]]
     channels: tuple[int, ...]
     lab: bool = False
     intensity: Intensity = "range"
+    stored_channels: int = 3
 
     def scale(self, pixels: Array) -> Array:
         """Return the chosen channels at about [0, 1], before any change of colour space."""
         low, high = self.ranges[pixels.dtype.name]
-        channels = self.channels if pixels.shape[2] > 1 else (0,) * len(self.channels)
+        whole = pixels.shape[2] > max(self.channels)
+        channels = self.channels if whole else (0,) * len(self.channels)
         if channels != tuple(range(pixels.shape[2])):
             pixels = pixels[..., list(channels)]
         image = pixels.astype(np.float32, order="C")
         image -= low
         image /= high - low
         return scale_to_tissue_median(image) if self.intensity == "tissue-median" else image
+
+    def picture(self, pixels: Array) -> Array:
+        """Return the chosen channels as 8-bit RGB, to be looked at. Other than three are grey."""
+        scaled = self.scale(pixels)
+        shown = scaled if scaled.shape[2] == 3 else scaled.mean(axis=2, keepdims=True).repeat(3, 2)
+        return np.rint(np.clip(shown, 0, 1) * 255).astype(np.uint8)
 
     def __call__(self, pixels: Array) -> Array:
         """Return the encoder's input for the pixels of a file."""

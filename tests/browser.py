@@ -19,14 +19,14 @@ QUIET = ["--disable-background-networking", "--disable-component-update", "--dis
 
 
 @contextmanager
-def serving(*command, cwd=None):
+def serving(*command, cwd=None, host="localhost"):
     """Run a command whose last word asks for a port, and yield the app's address."""
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         port = probe.getsockname()[1]
     environment = os.environ | {"STREAMLIT_SERVER_HEADLESS": "true"}
     server = subprocess.Popen([*map(str, command), str(port)], cwd=cwd, env=environment)
-    address = f"http://localhost:{port}"
+    address = f"http://{host}:{port}"
     try:
         for _ in range(600):
             assert server.poll() is None, "the app stopped"

@@ -15,6 +15,14 @@ settings.load_profile("quick")
 expect.set_options(timeout=60_000)
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Tests that share a slow fixture, or else a file, run in one process."""
+    for item in items:
+        shared = [name for name in ("paper_run", "address") if name in item.fixturenames]
+        item.add_marker(pytest.mark.xdist_group([*shared, item.path.stem][0]))
+
+
 def missing(reason):
     """Skip for want of data or a program, except in CI, where nothing may skip."""
     (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
@@ -88,7 +96,7 @@ def page(browser):
     context.set_default_timeout(60_000)
     page, faults = context.new_page(), []
     page.on("pageerror", faults.append)
-    local = ("http://localhost:", "data:", "blob:")
+    local = ("http://localhost:", "http://127.0.0.2:", "data:", "blob:")
     page.on("request", lambda sent: sent.url.startswith(local) or faults.append(sent.url))
     yield page
     exceptions = page.get_by_test_id("stException").all_inner_texts()

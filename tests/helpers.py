@@ -7,7 +7,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-AWKWARD = "=é_1 50% a&b #2 $x$ {ñ}~^ <b>|α"
+AWKWARD = "=é_1 50% a&b #2 $x$ {ñ}~^ <b>|αễя"
 QUICK = {"ratios": ["5:1", "1:1"], "layers": 2}
 
 

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import flimboard
-from analysis.datasets.dataset import read_dataset
+from analysis.datasets.reading import read_dataset
 from tests.helpers import blob_set, command, save, write
 
 

@@ -4,13 +4,18 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from analysis.datasets.dataset import read_dataset
-from analysis.datasets.images import read_mask, read_pixels
+from analysis.datasets.images import read_pixels
 from analysis.datasets.layout import find_layout
+from analysis.datasets.masks import read_mask
+from analysis.datasets.reading import read_dataset
 from analysis.errors import InputError
 from analysis.settings import DataSettings
 from flimcore import UNKNOWN
 from tests.helpers import blob_image, blob_set, save, voc, write
+
+
+def pairs(layout):
+    return {source.image: source.truth for source in layout.sources}
 
 
 def touch(root, *paths):
@@ -44,25 +49,24 @@ def test_images_find_their_truth(tmp_path, image, truth):
     expected = {image.format(number): truth.format(number) for number in (1, 2, 11)}
     clutter = [".DS_Store", "Thumbs.db", "__MACOSX/1.png", "._1.png", "classes.txt", "README.txt"]
     layout = find_layout(touch(tmp_path, *expected, *expected.values(), *clutter))
-    assert {pair.image: pair.truth for pair in layout.pairs} == expected
-    assert layout.images_without_truth == layout.masks_without_image == []
+    assert pairs(layout) == expected
+    assert layout.unused == layout.problems == []
 
 
 def test_an_image_never_takes_another_patients_mask(tmp_path):
     layout = find_layout(touch(tmp_path, "a/1.png", "a/1_mask.png", "b/1.png", "c/1_mask.png"))
-    assert [pair.image for pair in layout.pairs] == ["a/1.png"]
-    assert layout.images_without_truth == ["b/1.png"]
-    assert layout.masks_without_image == ["c/1_mask.png"]
+    assert pairs(layout) == {"a/1.png": "a/1_mask.png", "b/1.png": None}
+    assert layout.unused == ["c/1_mask.png"]
 
 
 def test_masks_outrank_boxes(tmp_path):
     layout = find_layout(touch(tmp_path, "images/1.png", "masks/1.png", "labels/1.txt"))
-    assert layout.pairs[0].truth == "masks/1.png"
+    assert layout.sources[0].truth == "masks/1.png"
 
 
 def test_two_masks_for_one_image_are_refused_by_name(tmp_path):
     with pytest.raises(InputError, match=r"gt/1\.png and masks/1\.png"):
-        find_layout(touch(tmp_path, "images/1.png", "masks/1.png", "gt/1.png"))
+        read_dataset(touch(tmp_path, "images/1.png", "masks/1.png", "gt/1.png"))
 
 
 @pytest.mark.parametrize(
@@ -77,7 +81,7 @@ def test_two_masks_for_one_image_are_refused_by_name(tmp_path):
 )
 def test_folders_are_patients_unless_they_name_a_role_or_a_split(tmp_path, folders, patients):
     files = [f"{f}/{n}{end}.png" for n, f in enumerate(folders) for end in ("", "_mask")]
-    found = {pair.patient for pair in find_layout(touch(tmp_path, *files)).pairs}
+    found = {pair.patient for pair in find_layout(touch(tmp_path, *files)).sources}
     assert len(found - {None}) == patients
 
 
@@ -85,7 +89,7 @@ def test_linked_folders_are_followed_but_not_in_circles(tmp_path):
     root = touch(tmp_path / "set", "masks/1.png")
     (root / "images").symlink_to(touch(tmp_path / "elsewhere", "1.png"))
     (root / "masks" / "loop").symlink_to(root)
-    assert [pair.image for pair in find_layout(root).pairs] == ["images/1.png"]
+    assert [pair.image for pair in find_layout(root).sources] == ["images/1.png"]
 
 
 @pytest.mark.parametrize("suffix", [".png", ".tif"])
@@ -101,12 +105,21 @@ def test_exif_rotation_turns_images_and_masks_alike(tmp_path):
     exif[0x0112] = 6
     Image.fromarray(np.rot90(mask)).save(tmp_path / "a.jpg", exif=exif, quality=95)
     np.testing.assert_array_equal(read_pixels(tmp_path / "a.jpg")[..., 0] > 127, mask > 0)
-    np.testing.assert_array_equal(read_mask(tmp_path / "a.jpg"), mask > 0)
+    np.testing.assert_array_equal(read_mask(tmp_path / "a.jpg")[0], mask > 0)
+
+
+def outlined(mask):
+    """As Pascal VOC has them: a class's index, with a void outline."""
+    indices = mask // 255 * 15
+    indices[0] = 255
+    image = Image.fromarray(indices)
+    image.putpalette(np.repeat(np.arange(256), 3).tolist())
+    return image
 
 
 def palette(mask):
     image = Image.fromarray(mask // 255)
-    image.putpalette([68, 1, 84, 0, 0, 0])
+    image.putpalette([68, 1, 84, 253, 231, 37])
     return image
 
 
@@ -120,13 +133,20 @@ def palette(mask):
         ("opaque.png", lambda mask: Image.fromarray(mask).convert("RGBA")),
         ("alpha.png", lambda mask: Image.fromarray(np.dstack([0 * mask] * 3 + [mask]))),
         ("palette.png", palette),
+        ("optimized.png", lambda mask: Image.fromarray(mask).convert("RGB").quantize()),
+        ("outlined.png", outlined),
+        ("float.tif", lambda mask: Image.fromarray((mask > 0).astype(np.float32))),
+        ("bits.tif", lambda mask: Image.fromarray(mask > 0)),
+        ("palette.tif", palette),
+        ("mask.bmp", Image.fromarray),
+        ("mask.pgm", Image.fromarray),
         ("lossy.jpg", Image.fromarray),
     ],
 )
 def test_masks_read_alike_in_any_form(tmp_path, name, make):
     _, mask, _ = blob_image(0)
     make(mask).save(tmp_path / name)
-    np.testing.assert_array_equal(read_mask(tmp_path / name), mask > 0)
+    np.testing.assert_array_equal(read_mask(tmp_path / name)[0], mask > 0)
 
 
 def test_a_stack_is_refused_and_not_cut_to_its_first_page(tmp_path):

@@ -6,8 +6,8 @@ from skimage.filters import threshold_otsu
 from skimage.measure import label, regionprops
 
 from flimcore.boxes import components, detect
-from flimcore.decoders import adaptive, adaptive_signs
-from flimcore.layers import Grid, Layer
+from flimcore.decoders import adaptive_signs, decode
+from flimcore.layers import Grid
 from flimcore.otsu import otsu_threshold
 
 
@@ -31,7 +31,7 @@ def test_a_mean_within_one_variance_of_the_threshold_is_neutral():
 
 def test_signs_come_from_scaled_channels_and_weigh_unscaled_ones():
     features = channels(5, 90) * np.float32([100, 1])
-    saliency = adaptive([Layer("1", features, Grid())], np.array([]))
+    saliency = decode(features, np.array([]), "adaptive")
     np.testing.assert_array_equal(saliency, 99 * channels(5)[..., 0])
 
 

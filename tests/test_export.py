@@ -36,7 +36,7 @@ def test_everything_compiles_in_a_two_column_article(paper_folder, tmp_path):
         assert done.returncode == 0, done.stdout.decode(errors="replace")[-2000:]
     log = (folder / "article.log").read_text(errors="replace")
     assert not re.findall(
-        r"Overfull \\hbox.*\n ?\[\]|undefined|Float too large|Missing character", log
+        r"Overfull \\hbox \(\d\d|undefined|Float too large|Missing character", log
     )
     text = "".join(
         "".join(page.extract_text().split()) for page in PdfReader(folder / "article.pdf").pages
@@ -56,7 +56,7 @@ def test_the_methods_state_the_runs_own_settings(tmp_path):
     text = (tmp_path / "out/methods.md").read_text()
     for words in (
         "blobs has 4 images with 4 objects",
-        "trained on 2 of them",
+        "trained on 2 of its images",
         "3 disks of radius 2",
         "adding 0.05",
         "1 block of",

@@ -119,7 +119,7 @@ def test_the_architecture_is_drawn_from_the_settings(tmp_path, monkeypatch):
     for key in ("figure6", "figure7"):
         figure = flimboard.exhibit(run, key).figure
         texts[key] = " ".join(text for text, _, _ in drawn_texts(figure, monkeypatch))
-    assert "Weights On the disks, for 3:1" in texts["figure6"]
+    assert "Weights For 3:1" in texts["figure6"]
     assert "Scribbles" not in texts["figure6"]
     for words in ("6 kernels of 5×5", "dilation 2", "average pooling", "Stride 4, field 19×19"):
         assert words in texts["figure7"]

@@ -216,7 +216,7 @@ def odd_names(tmp_path_factory):
         yield address
 
 
-@pytest.mark.parametrize("name", [name for name in PAGES if name != "new_study"])
+@pytest.mark.parametrize("name", [name for name in PAGES if name not in ("draw", "new_study")])
 def test_names_with_markup_show_as_text(page, odd_names, name):
     selection = Selection(Grid(), np.eye(64, 80, dtype=bool)).to_text()
     page.goto(f"{odd_names}/?page={name}&run=copy&beside={NAME} in {NAME}&selection={selection}")

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from analysis.datasets.dataset import read_dataset
+from analysis.datasets.reading import read_dataset
 from analysis.datasets.split import split_dataset
 from analysis.errors import InputError
 from analysis.settings import DataSettings

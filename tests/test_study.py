@@ -8,8 +8,9 @@ import pytest
 from filelock import FileLock
 
 import flimboard
+from analysis.configuration import load_settings
 from analysis.errors import InputError
-from analysis.settings import load_settings
+from analysis.settings import Settings
 from analysis.summary import best_layers
 from tests.helpers import QUICK, blob_image, blob_set, save, write
 
@@ -151,7 +152,7 @@ def test_out_never_mixes_or_overwrites_work(data, tmp_path):
         flimboard.study(data, out=data, **QUICK)
     with pytest.raises(InputError, match="another setting of epsilon"):
         flimboard.study(data, out=run.folder, epsilon=0.1, **QUICK)
-    with FileLock(run.folder / ".lock"), pytest.raises(InputError, match="Another study"):
+    with FileLock(run.folder / ".lock"), pytest.raises(InputError, match="Another command"):
         flimboard.study(data, out=run.folder, **QUICK)
     save(data / "masks/3.png", blob_image(4)[1])
     with pytest.raises(InputError, match="changed"):
@@ -197,10 +198,12 @@ def test_a_config_sets_layers_and_each_data_sets_own_settings(data, tmp_path):
 def test_a_bad_setting_is_named(tmp_path, text, message):
     write(tmp_path / "study.toml", text)
     with pytest.raises(InputError, match=f"study.toml.*{message}"):
-        load_settings(tmp_path / "study.toml", {})
+        load_settings(Settings, tmp_path / "study.toml", {})
 
 
 def test_the_example_studies_are_valid_and_change_something():
     examples = list((Path(__file__).parents[1] / "data").glob("*.toml"))
     assert examples
-    assert all(load_settings(path, {}) != load_settings(None, {}) for path in examples)
+    assert all(
+        load_settings(Settings, path, {}) != load_settings(Settings, None, {}) for path in examples
+    )

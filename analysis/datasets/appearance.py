@@ -24,7 +24,12 @@ class Appearance:
 
 def appearance_of(pixels: Array) -> Appearance:
     """Summarize an image's stored pixels."""
-    small = cv2.resize(pixels.astype(np.float32), (_SIDE, _SIDE), interpolation=cv2.INTER_AREA)
+    step = max(min(pixels.shape[:2]) // 1000, 1)
+    values = pixels[::step, ::step].astype(np.float32)
+    if values.shape[2] not in (1, 3):  # Three bands of channels stand for the colours.
+        bands = np.array_split(np.arange(max(values.shape[2], 3)) % values.shape[2], 3)
+        values = np.dstack([values[..., band].mean(axis=2) for band in bands])
+    small = cv2.resize(values, (_SIDE, _SIDE), interpolation=cv2.INTER_AREA)
     small = np.broadcast_to(np.atleast_3d(small), (_SIDE, _SIDE, 3))
     grey = small.mean(axis=2)
     detail = cv2.GaussianBlur(grey, (0, 0), 0.8) - cv2.GaussianBlur(grey, (0, 0), 2.5)

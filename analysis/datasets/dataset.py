@@ -1,4 +1,4 @@
-"""A data set: what a folder holds, as found by reading each of its files once."""
+"""A data set: a folder's images as they were first found, and loading them again."""
 
 from dataclasses import dataclass
 from difflib import get_close_matches
@@ -6,16 +6,17 @@ from functools import cached_property
 from pathlib import Path
 
 import numpy as np
+from pydantic import Field
 
-from analysis.datasets.appearance import Appearance, appearance_of
 from analysis.datasets.images import read_pixels
-from analysis.datasets.layout import Pair, find_layout
-from analysis.datasets.truth import TRUTH_FORMATS, Truth
+from analysis.datasets.layout import Source
+from analysis.datasets.seeds import read_seeds
+from analysis.datasets.truth import MASKS, TRUTH_FORMATS, Truth
+from analysis.datasets.volumes import file_of
 from analysis.errors import InputError, MissingImagesError
-from analysis.files import digest
+from analysis.files import digest, is_within
 from analysis.settings import DataSettings, Record
-from analysis.tasks import Workers
-from flimcore import Array
+from flimcore import UNKNOWN, Array
 from flimcore.grabcut import classes_from_boxes
 from flimcore.preprocessing import Preprocessing
 
@@ -23,11 +24,19 @@ SYNTHETIC_NOTICE = "SYNTHETIC.txt"
 
 
 class Entry(Record):
-    """One image and its truth. ``name`` is the image's path within the data folder."""
+    """One image and its truth. ``name`` is the image's path within the data folder.
+
+    Only an image with drawn markers may lack truth. ``drawn`` is their digest, and
+    ``contradicted`` counts their pixels that the mask gives the other class, where those are many.
+    """
 
     name: str
-    truth: str
-    truth_format: str
+    truth: str | None
+    truth_format: str | None
+    key: str = ""
+    markers: str | None = None
+    drawn: str | None = None
+    contradicted: int = 0
     patient: str | None
     digest: str
     height: int
@@ -57,9 +66,7 @@ class Example:
     @cached_property
     def picture(self) -> Array:
         """The chosen channels as 8-bit RGB, to be looked at."""
-        scaled = self.preprocessing.scale(self.pixels)
-        shown = scaled if scaled.shape[2] == 3 else scaled.mean(axis=2, keepdims=True).repeat(3, 2)
-        return np.rint(np.clip(shown, 0, 1) * 255).astype(np.uint8)
+        return self.preprocessing.picture(self.pixels)
 
     @cached_property
     def classes(self) -> Array:
@@ -70,22 +77,38 @@ class Example:
 
 
 class Dataset(Record):
-    """The labelled images of a folder, in order of name, and the rule that prepares them."""
+    """The labelled images of a folder, in order of name, and the rule that prepares them.
+
+    ``from_run`` is the way from a run to ``root``, which holds when the two move together.
+    With a ``fence``, no file outside its folders is read.
+    """
 
     name: str
     root: Path
+    from_run: str | None = None
     synthetic: bool
     settings: DataSettings
     preprocessing: Preprocessing
-    stored_channels: int
+    classes: tuple[str, ...]
     images_without_truth: tuple[str, ...]
-    masks_without_image: tuple[str, ...]
+    unused: tuple[str, ...]
     images: tuple[Entry, ...]
+    fence: tuple[Path, ...] | None = Field(default=None, exclude=True)
 
     @property
     def label(self) -> str:
         """The name to show."""
         return f"{self.name} (synthetic)" if self.synthetic else self.name
+
+    @property
+    def has_estimated_classes(self) -> bool:
+        """Whether some of its truth is boxes, inside which the pixels' classes are estimated."""
+        return any(entry.truth_format not in (None, MASKS) for entry in self.images)
+
+    @property
+    def is_at_hand(self) -> bool:
+        """Whether its folder is there, and may be read."""
+        return is_within(self.root, self.fence) and self.root.is_dir()
 
     @cached_property
     def entries(self) -> dict[str, Entry]:
@@ -102,123 +125,42 @@ class Dataset(Record):
     def load(self, name: str) -> Example:
         """Read one image and its truth, provided that they are as they were first found."""
         entry = self.entry(name)
-        for path in (self.root / name, self.root / entry.truth):
-            if not path.is_file():
+        for path in (file_of(self.root / each) for each in (name, entry.truth) if each):
+            if not (is_within(path, self.fence) and path.is_file()):
                 raise MissingImagesError(
-                    f"{path} is missing. If the data has moved, give flimboard app its new place."
+                    f"{path} is missing. If the data has moved, tell flimboard relocate where to."
                 )
-        if _digest(self.root, entry.name, entry.truth) != entry.digest:
+        source = Source(name, entry.truth, entry.truth_format, entry.key)
+        pixels, truth, found = read_source(self.root, source, self.settings)
+        if found != entry.digest:
             raise InputError(
                 f"{self.root / name} or its truth has changed since the study read it. "
                 "Restore it, or run a new study."
             )
-        pixels = read_pixels(self.root / name)
-        read = TRUTH_FORMATS[entry.truth_format].read
-        truth = read(self.root / entry.truth, (entry.height, entry.width), self.settings)
         return Example(pixels, truth, self.preprocessing)
 
-    def prepare(self, path: Path) -> Array:
-        """Return the encoder's input for a file from elsewhere that is stored as this set's are."""
-        pixels = read_pixels(path)
-        if pixels.dtype.name not in self.preprocessing.ranges:
-            raise InputError(
-                f"{path} is stored as {pixels.dtype.name}, but the images of {self.name} as "
-                f"{' or '.join(self.preprocessing.ranges)}. Save it as they are."
-            )
-        if self.stored_channels == 1 and _is_coloured(pixels):
-            raise InputError(f"{path} is in colour, but {self.name} is grey. Save it as grey.")
-        return self.preprocessing(pixels)
+    def drawn(self, name: str) -> Array:
+        """Read the class map of an image's drawn markers, if they are as they were first found."""
+        entry = self.entry(name)
+        assert entry.markers
+        drawn = read_seeds(self.root / entry.markers, (entry.height, entry.width))
+        if digest(drawn.data) != entry.drawn:
+            raise InputError(f"{self.root / entry.markers} changed while in use. Start again.")
+        return drawn
 
 
-@dataclass(frozen=True)
-class _Reading:
-    """What one reading of an image tells."""
-
-    entry: Entry
-    storage: str
-    low: float
-    high: float
-    coloured: bool
-    appearance: Appearance
-
-
-def read_dataset(
-    root: Path,
-    settings: DataSettings | None = None,
-    *,
-    name: str | None = None,
-    workers: Workers | None = None,
-) -> tuple[Dataset, list[Appearance]]:
-    """Read and check every file of a folder. Return the data set and how each image looks."""
-    chosen = settings or DataSettings()
-    layout = find_layout(root)
-    name = name or root.resolve().name
-    readings = (workers or Workers()).map(
-        f"Reading {name}", lambda pair: _read(root, pair, chosen), layout.pairs
-    )
-    # Grey saved as RGB is still grey.
-    stored_channels = 3 if any(reading.coloured for reading in readings) else 1
-    channels = chosen.channels or tuple(range(stored_channels))
-    if max(channels) >= stored_channels:
-        raise InputError(
-            f"The setting channels asks for channel {max(channels)}, but the images of {root} "
-            f"have {stored_channels}, counted from 0."
+def read_source(root: Path, source: Source, settings: DataSettings) -> tuple[Array, Truth, str]:
+    """Return an image's pixels, its truth, and a digest that changes when either does."""
+    path = root / source.image
+    pixels = read_pixels(path)
+    size = (pixels.shape[0], pixels.shape[1])
+    if source.truth and source.truth_format:
+        truth = TRUTH_FORMATS[source.truth_format].read(
+            root / source.truth, source.key, size, settings
         )
-    storages = sorted({reading.storage for reading in readings})
-    ranges = {each: _range([s for s in readings if s.storage == each]) for each in storages}
-    lab = chosen.lab and channels == (0, 1, 2)
-    dataset = Dataset(
-        name=name,
-        root=root.resolve(),
-        synthetic=(root / SYNTHETIC_NOTICE).exists(),
-        settings=chosen,
-        preprocessing=Preprocessing(ranges, channels, lab, chosen.intensity),
-        stored_channels=stored_channels,
-        images_without_truth=tuple(layout.images_without_truth),
-        masks_without_image=tuple(layout.masks_without_image),
-        images=tuple(reading.entry for reading in readings),
-    )
-    return dataset, [reading.appearance for reading in readings]
-
-
-def _read(root: Path, pair: Pair, settings: DataSettings) -> _Reading:
-    pixels = read_pixels(root / pair.image)
-    height, width = pixels.shape[:2]
-    truth = TRUTH_FORMATS[pair.truth_format].read(root / pair.truth, (height, width), settings)
-    entry = Entry(
-        name=pair.image,
-        truth=pair.truth,
-        truth_format=pair.truth_format,
-        patient=pair.patient if settings.patients else None,
-        digest=_digest(root, pair.image, pair.truth),
-        height=height,
-        width=width,
-        boxes=truth.boxes.tolist(),
-        specks=truth.specks,
-    )
-    low, high = float(pixels.min()), float(pixels.max())
-    return _Reading(
-        entry, pixels.dtype.name, low, high, _is_coloured(pixels), appearance_of(pixels)
-    )
-
-
-def _is_coloured(pixels: Array) -> bool:
-    return any((pixels[..., 0] != pixels[..., c]).any() for c in range(1, pixels.shape[2]))
-
-
-def _digest(root: Path, *names: str) -> str:
-    return digest(*((root / name).read_bytes() for name in names))
-
-
-def _range(readings: list[_Reading]) -> tuple[float, float]:
-    """Return the values that become 0 and 1, for the images of one storage type.
-
-    Unsigned integers span the fewest bits, of 8, 10, 12 …, that hold their largest value, so
-    that 12-bit data in a 16-bit file fills the range. Others span their values, and 0 to 1.
-    """
-    low, high = min(each.low for each in readings), max(each.high for each in readings)
-    if readings[0].storage.startswith("uint"):
-        bits = max(8, int(high).bit_length())
-        return 0.0, 2.0 ** (bits + bits % 2) - 1
-    low = min(low, 0.0)
-    return low, (1.0 if low == 0 and 0.1 < high <= 1 else high) if high > low else low + 1
+    else:
+        truth = Truth(np.empty((0, 4)), np.full(size, UNKNOWN, np.int8))
+    # A file counts by its bytes, as JPEG decoders differ between machines; truth by its meaning.
+    content = path.read_bytes() if file_of(path) == path else pixels.tobytes()
+    classes = b"" if truth.classes is None else truth.classes.data
+    return pixels, truth, digest(content, truth.boxes.tolist(), classes)

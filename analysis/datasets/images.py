@@ -1,63 +1,106 @@
 """Reading image files at their full depth."""
 
 import io
+import struct
+import warnings
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
+from pathlib import Path, PurePath
 
 import cv2
 import numpy as np
-from PIL import Image, ImageOps
+from PIL import Image
 
+from analysis.datasets.limits import MOST_PIXELS, check_size
+from analysis.datasets.tiffs import TIFF_SUFFIXES, read_tiff
+from analysis.datasets.volumes import VOLUME_SUFFIXES, file_of, read_slice
 from analysis.errors import InputError
 from flimcore import Array
 
-IMAGE_SUFFIXES = frozenset(
-    {".png", ".jpg", ".jpeg", ".tif", ".tiff", ".bmp", ".pgm", ".ppm", ".pnm", ".webp"}
+IMAGE_SUFFIXES = (
+    frozenset({".png", ".jpg", ".jpeg", ".bmp", ".pgm", ".ppm", ".pnm", ".webp"})
+    | TIFF_SUFFIXES
+    | VOLUME_SUFFIXES
 )
 
 cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
+# Our own limit is lower, and says what to do.
+warnings.simplefilter("ignore", Image.DecompressionBombWarning)
+
+
+def suffix_of(path: str | PurePath) -> str:
+    """Return a file's ending in lower case, with ``.nii.gz`` as one."""
+    name = PurePath(path).name.lower()
+    return ".nii.gz" if name.endswith(".nii.gz") else PurePath(name).suffix
 
 
 def read_pixels(path: Path) -> Array:
-    """Return the stored values as ``(height, width, 1 or 3)``: RGB, upright, without alpha."""
-    data = path.read_bytes()
-    with _decoding(path):
-        if data.startswith(b"\x89PNG"):
-            Image.open(io.BytesIO(data)).verify()  # libpng would print its own complaint.
-        flags = cv2.IMREAD_ANYDEPTH | cv2.IMREAD_ANYCOLOR
-        whole, pages = cv2.imdecodemulti(np.frombuffer(data, np.uint8), flags)
-        if not whole:
+    """Return the stored values as ``(height, width, channels)``: RGB, upright, without alpha."""
+    if file_of(path) != path:
+        return checked_pixels(read_slice(path), path)
+    if suffix_of(path) in VOLUME_SUFFIXES:
+        raise InputError(f"{path} is a volume. Name one of its slices, as {path.name}#042.")
+    with decoding(path):
+        if suffix_of(path) in TIFF_SUFFIXES:
+            return checked_pixels(read_tiff(path), path)
+        data = path.read_bytes()
+        open_image(io.BytesIO(data), path).verify()  # libpng would print its own complaint.
+        pixels = cv2.imdecode(
+            np.frombuffer(data, np.uint8), cv2.IMREAD_ANYDEPTH | cv2.IMREAD_ANYCOLOR
+        )
+        if pixels is None:
             raise OSError
-    if len(pages) > 1:
-        raise InputError(f"{path} holds {len(pages)} pages. Save each as an image of its own.")
-    pixels = np.atleast_3d(pages[0])[..., ::-1]
-    if pixels.dtype.kind == "f" and not np.isfinite(pixels).all():
-        raise InputError(f"{path} has pixels that are NaN or infinite. Replace them with numbers.")
-    return pixels
+    return np.atleast_3d(pixels)[..., ::-1]
 
 
-def read_mask(path: Path) -> Array:
-    """Return where a mask file marks the object.
+def checked_pixels(values: Array, source: object) -> Array:
+    """Return an array as ``(height, width, channels)``, if it is an image within the limits."""
+    if values.ndim not in (2, 3) or values.dtype.kind not in "biuf":
+        raise InputError(
+            f"{source} must be numbers of shape (height, width) or (height, width, channels), "
+            f"not {values.dtype} of shape {values.shape}."
+        )
+    pixels = np.atleast_3d(values)
+    check_size(source, pixels.shape)
+    if pixels.dtype.kind == "f":
+        pixels = pixels.astype(np.float32, copy=False)
+        if not np.isfinite(pixels).all():
+            raise InputError(
+                f"{source} has pixels that are NaN or infinite. Replace them with numbers."
+            )
+    return pixels * np.uint8(255) if pixels.dtype == bool else pixels
 
-    That is above 0, or above half of the maximum in a JPEG, whose edges ring. A palette mask
-    is read by its indices, and one that is a single colour by its transparency.
-    """
-    with _decoding(path), Image.open(path) as file:
-        values = np.atleast_3d(np.asarray(ImageOps.exif_transpose(file)))
-        lossy, has_alpha = file.format == "JPEG", file.mode in ("RGBA", "LA")
-    if has_alpha:
-        colours, alpha = values[..., :-1], values[..., -1:]
-        values = alpha if np.ptp(alpha) and not colours.any() else colours * (alpha > 0)
-    values = values.max(axis=2)
-    return values > (values.max() / 2 if lossy else 0)
+
+def open_image(file: Path | io.BytesIO, path: Path) -> Image.Image:
+    """Read an image's header alone, and check its size."""
+    try:
+        image = Image.open(file)
+    except (Image.DecompressionBombError, Image.DecompressionBombWarning):
+        raise InputError(
+            f"{path} has more than the limit of {MOST_PIXELS:,} pixels. Cut it into tiles."
+        ) from None
+    check_size(path, (image.height, image.width, 1))
+    return image
 
 
 @contextmanager
-def _decoding(path: Path) -> Iterator[None]:
+def decoding(path: Path) -> Iterator[None]:
+    """Turn the decoders' many errors into one that names the file."""
     try:
         yield
-    except (OSError, SyntaxError, ValueError, cv2.error, Image.DecompressionBombError):
+    except (InputError, FileNotFoundError, PermissionError):
+        raise
+    except (
+        OSError,
+        SyntaxError,
+        ValueError,
+        LookupError,
+        RuntimeError,
+        cv2.error,
+        zlib.error,
+        struct.error,
+    ):
         raise InputError(
             f"{path} cannot be decoded: it is cut short, damaged or no image. "
             "Copy it again, or take it out of the folder."

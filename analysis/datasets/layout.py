@@ -1,204 +1,241 @@
-"""Pairing a folder's images with their truth files, by the words in their paths.
-
-Words such as *images*, *masks* and *gt* say what role a file has. With them taken out, an
-image and its truth have the same name, and lie in like folders.
-"""
+"""What a folder holds: its images, each with its truth and its drawn markers."""
 
 import os
-import re
-import unicodedata
 from collections import defaultdict
-from collections.abc import Iterator
-from dataclasses import dataclass
-from itertools import combinations, takewhile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePosixPath
 
-from analysis.datasets.images import IMAGE_SUFFIXES
-from analysis.datasets.truth import TRUTH_FORMATS
-from analysis.errors import InputError
-
-
-def _words(text: str) -> frozenset[str]:
-    return frozenset(word + plural for word in text.split() for plural in ("", "s"))
-
-
-_TRUTH_WORDS = _words("mask label gt truth groundtruth annotation ann anno seg segmentation")
-_IMAGE_WORDS = _words("image img orig original raw frame photo picture input jpegimage")
-_FILLER_WORDS = _words("ground class binary yolo voc xml txt png jpg jpeg tif tiff")
-_ROLE_WORDS = _TRUTH_WORDS | _IMAGE_WORDS | _FILLER_WORDS
-_SPLIT_WORDS = _words("train training val valid validation test testing set data")
-_SUFFIXES = {suffix for form in TRUTH_FORMATS.values() for suffix in form.suffixes}
-_WORD = re.compile(r"[A-Z]+s?(?![a-z])|[A-Z]?[^\W\dA-Z_]+|\d+")
+from analysis.datasets.box_tables import read_box_table
+from analysis.datasets.images import IMAGE_SUFFIXES, suffix_of
+from analysis.datasets.names import NameIndex
+from analysis.datasets.roles import File, describe, match, patients, shared_start
+from analysis.datasets.seeds import SEEDS_ENDING
+from analysis.datasets.truth import MASKS, TRUTH_FORMATS
+from analysis.datasets.volumes import VOLUME_SUFFIXES, file_of, holds_labels, slice_marks
+from analysis.errors import InputError, explain
+from analysis.files import is_within
+from analysis.outputs import read_journal
 
 
 @dataclass(frozen=True)
-class Pair:
-    """An image and its truth file, as paths within the data folder."""
+class Source:
+    """An image's files, as paths from the data folder. ``key`` is its name in a table of truth."""
 
     image: str
-    truth: str
-    truth_format: str
-    patient: str | None
+    truth: str | None = None
+    truth_format: str | None = None
+    key: str = ""
+    markers: str | None = None
+    patient: str | None = None
 
 
-@dataclass(frozen=True)
+@dataclass
 class Layout:
-    """The pairs of a folder in order of name, and the files that found no partner."""
+    """A folder's images in order of name, the files that fit none, and what is unclear."""
 
-    pairs: list[Pair]
-    images_without_truth: list[str]
-    masks_without_image: list[str]
+    root: Path
+    fence: Sequence[Path] | None = None
+    sources: list[Source] = field(default_factory=list)
+    unused: list[str] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)
+
+    @contextmanager
+    def noting(self) -> Iterator[None]:
+        """Note a user's mistake, and go on to find the others."""
+        try:
+            yield
+        except (InputError, OSError) as error:
+            self.problems.append(explain(error))
+
+    def complain(self, problem: str) -> None:
+        """Note a problem of the folder's."""
+        self.problems.append(f"In {self.root}, {problem}")
 
 
-@dataclass(frozen=True)
-class _File:
-    """A file's path, with the role words taken out of its name and its folders."""
+def find_layout(
+    root: Path, marker_folder: Path | None = None, fence: Sequence[Path] | None = None
+) -> Layout:
+    """Find the images below ``root``, and pair each with its truth and its seeds file.
 
-    path: str
-    suffix: str
-    exact_name: str
-    name: tuple[str, ...]
-    folders: tuple[tuple[str, ...], ...]
-    marked_as_truth: bool
-
-
-def find_layout(root: Path) -> Layout:
-    """Pair the images below ``root`` with their masks, Pascal VOC files or YOLO files."""
+    Seeds files are sought in ``marker_folder``, if that is given. Links that lead outside the
+    folders of a ``fence`` are passed over.
+    """
     if not root.is_dir():
         problem = "is a file" if root.exists() else "does not exist"
-        raise InputError(
-            f"{root} {problem}. Give the folder that holds the images and their truth."
-        )
-    paths = [
-        path for path in sorted(_walk(root)) if PurePosixPath(path).suffix.lower() in _SUFFIXES
-    ]
+        raise InputError(f"{root} {problem}. Give the folder that holds the images.")
+    paths = sorted(_walk(root, fence))
     # A folder around everything, such as an unpacked "tumour-segmentation", gives no file a role.
-    around = _shared_start([path.split("/")[:-1] for path in paths if _is_image(path)])
-    files = [_describe(path, around) for path in paths]
-    images = [f for f in files if f.suffix in IMAGE_SUFFIXES and not f.marked_as_truth]
-    if not images:
+    around = shared_start([p.split("/")[:-1] for p in paths if suffix_of(p) in IMAGE_SUFFIXES])
+    files = [describe(path, around) for path in paths]
+    pictures = [file for file in files if file.suffix in IMAGE_SUFFIXES]
+    if not pictures:
         raise InputError(
-            f"{root} holds no images. Give a folder with PNG, JPEG, TIFF, BMP or PGM files, "
+            f"{root} holds no images. Give a folder with PNG, JPEG, TIFF, BMP, PGM or NIfTI files, "
             "in it or in folders below it."
         )
-    truths: dict[_File, tuple[_File, str]] = {}
-    for name, form in reversed(TRUTH_FORMATS.items()):
-        candidates = [
-            file
-            for file in files
-            if file.suffix in form.suffixes
-            and (file.marked_as_truth or file.suffix not in IMAGE_SUFFIXES)
+    layout = Layout(root, fence)
+    images = [file for file in pictures if not file.marked_as_truth] or pictures
+    others = sorted(set(files) - set(images), key=lambda file: file.path)
+    sources = _with_truth(layout, images, others)
+    seeds = others if marker_folder is None else map(describe, sorted(_walk(marker_folder, fence)))
+    drawn = [file for file in seeds if file.suffix == SEEDS_ENDING]
+    used = {source.truth for source in sources.values()}
+    layout.unused += [f.path for f in others if f.suffix in IMAGE_SUFFIXES and f.path not in used]
+    layout.sources = _in_slices(layout, sources)
+    _add_markers(layout, drawn, marker_folder)
+    return layout
+
+
+def find_images(
+    path: Path, fence: Sequence[Path] | None = None
+) -> tuple[Path, list[str], list[str]]:
+    """Return a folder, the images in it or the one file given, and the masks passed over.
+
+    Truth that is unclear or damaged does not matter here.
+    """
+    if path.is_file():
+        names, root, masks = [path.name], path.parent, []
+    else:
+        layout, root = find_layout(path, fence=fence), path
+        paired = {
+            file_of(root / s.truth) for s in layout.sources if s.truth and s.truth_format == MASKS
+        }
+        pictures = [
+            name for name in sorted(_walk(root, fence)) if suffix_of(name) in IMAGE_SUFFIXES
         ]
-        truths |= {image: (truth, name) for image, truth in _match(root, images, candidates)}
-    if not truths:
-        raise InputError(
-            f"{root} has no truth for its images, such as {images[0].path}. Put masks, Pascal VOC "
-            "or YOLO files of the same names in a folder called masks, annotations or labels, "
-            "and give the folder that holds both."
-        )
-    paired = [image for image in images if image in truths]
-    used = {truth for truth, _ in truths.values()}
-    return Layout(
-        [
-            Pair(image.path, truths[image][0].path, truths[image][1], patient)
-            for image, patient in zip(paired, _patients(paired), strict=True)
-        ],
-        [image.path for image in images if image not in truths],
-        [
-            f.path
-            for f in files
-            if f.marked_as_truth and f.suffix in IMAGE_SUFFIXES and f not in used
-        ],
-    )
+        # Where no mask has an image, a word such as "label" in a name is a coincidence.
+        masks = [n for n in pictures if root / n in paired or (paired and n in layout.unused)]
+        names = sorted(set(pictures) - set(masks))
+    slices = {n: slice_marks(root / n) for n in names if suffix_of(n) in VOLUME_SUFFIXES}
+    return root, [name + mark for name in names for mark in slices.get(name, [""])], masks
 
 
-def _walk(root: Path) -> Iterator[str]:
-    """Yield the files below ``root``, without hidden ones, run folders or loops of links."""
+def _walk(root: Path, fence: Sequence[Path] | None) -> Iterator[str]:
+    """Yield the files below ``root``, without hidden ones, loops of links, or our own results."""
+    results: set[Path] = set()
     for folder, children, names in os.walk(root, followlinks=True):
         here = Path(folder)
         within = here.relative_to(root)
-        above = {(root / parent).resolve() for parent in within.parents}
-        if here.resolve() in above or ("run.json" in names and here != root):
+        looped = here.resolve() in {(root / parent).resolve() for parent in within.parents}
+        if looped or not is_within(here, fence) or ("run.json" in names and here != root):
             children.clear()
             continue
+        results |= {here / name for name in read_journal(here)[1]}
         children[:] = [name for name in children if not name.startswith((".", "__MACOSX"))]
-        yield from ((within / name).as_posix() for name in names if not name.startswith("."))
+        for name in names:
+            if not (name.startswith(".") or here / name in results) and is_within(
+                here / name, fence
+            ):
+                yield (within / name).as_posix()
 
 
-def _is_image(path: str) -> bool:
-    return PurePosixPath(path).suffix.lower() in IMAGE_SUFFIXES
+def _with_truth(layout: Layout, images: list[File], others: list[File]) -> dict[File, Source]:
+    """Give each image the truth of the first format that has one for it."""
+    sources = {image: Source(image.path) for image in images}
+    for name, form in reversed(TRUTH_FORMATS.items()):
+        candidates = [file for file in others if file.suffix in form.suffixes]
+        if form.is_table:
+            found = _in_tables(layout, images, candidates)
+        else:
+            pairs = match(images, candidates, "truth", layout.complain)
+            found = {image: (truth.path, "") for image, truth in pairs}
+        sources |= {i: Source(i.path, path, name, key) for i, (path, key) in found.items()}
+    return _with_label_volumes(layout, sources, others)
 
 
-def _shared_start(paths: list[list[str]]) -> int:
-    """Count the leading folders that all paths have in common."""
-    levels = zip(*paths, strict=False)
-    return len(list(takewhile(lambda level: len(set(level)) == 1, levels)))
+def _in_tables(
+    layout: Layout, images: list[File], tables: list[File]
+) -> dict[File, tuple[str, str]]:
+    """Return, for each image that a table lists, the table and its name for the image."""
+    by_path = {image.path: image for image in images}
+    index, found = NameIndex(by_path), dict[File, tuple[str, str]]()
+    for table in tables:
+        with layout.noting():
+            for key in read_box_table(layout.root / table.path):
+                # Names start from the table's own folder, where that tells images apart.
+                fits = index.find(key)
+                near = [f for f in fits if f.startswith(f"{PurePosixPath(table.path).parent}/")]
+                fits = near or fits
+                if not fits:
+                    layout.unused.append(f"{key} in {table.path}")
+                elif len(fits) > 1:
+                    layout.complain(
+                        f"{table.path} names {key}, which fits {fits[0]} and {fits[1]}. "
+                        "Give its folder too."
+                    )
+                elif earlier := found.get(by_path[fits[0]]):
+                    layout.complain(
+                        f"{fits[0]} is both {earlier[1]} in {earlier[0]} and {key} in "
+                        f"{table.path}. Keep one of them."
+                    )
+                else:
+                    found[by_path[fits[0]]] = (table.path, key)
+    return found
 
 
-def _describe(path: str, around: int) -> _File:
-    file = PurePosixPath(unicodedata.normalize("NFC", path))
-    name = _split(file.stem)
-    folders = [_split(part) for part in file.parent.parts]
-    telling = [*name[:1], *name[-1:], *(word for words in folders[around:] for word in words)]
-    marked = not _TRUTH_WORDS.isdisjoint(telling)
-    places = tuple(filter(None, map(_without_roles, folders)))
-    return _File(path, file.suffix.lower(), file.stem, _without_roles(name), places, marked)
+def _with_label_volumes(
+    layout: Layout, sources: dict[File, Source], others: list[File]
+) -> dict[File, Source]:
+    """Where names pair no volumes, one of labels is the mask of the one other in its folder."""
+    used = {source.truth for source in sources.values()}
+    lone = [file for file, source in sources.items() if not source.truth]
+    by_folder = defaultdict(list)
+    for file in lone + [other for other in others if other.path not in used]:
+        if file.suffix in VOLUME_SUFFIXES:
+            by_folder[PurePosixPath(file.path).parent].append(file)
+    for volumes in by_folder.values():
+        with layout.noting():
+            masks = [v for v in volumes if len(volumes) > 1 and holds_labels(layout.root / v.path)]
+            scans = [volume for volume in volumes if volume in sources and volume not in masks]
+            if len(masks) == len(scans) == 1:
+                sources.pop(masks[0], None)
+                sources[scans[0]] = Source(scans[0].path, masks[0].path, MASKS)
+            elif masks and scans:
+                layout.complain(
+                    f"{masks[0].path} holds labels, but it is unclear of which volume. Keep one "
+                    "scan beside it, or name it as its scan with _mask added."
+                )
+    return sources
 
 
-def _split(text: str) -> list[str]:
-    return [word.casefold() for word in _WORD.findall(text)]
+def _in_slices(layout: Layout, sources: dict[File, Source]) -> list[Source]:
+    """Give images their patients, and cut volumes into slices. A volume is one patient's."""
+    labelled = [file for file, source in sources.items() if source.truth] or list(sources)
+    patient_of = dict(zip(labelled, patients(labelled), strict=True))
+    found = []
+    for file, source in sources.items():
+        own = replace(source, patient=patient_of.get(file))
+        if file.suffix not in VOLUME_SUFFIXES:
+            found.append(own)
+            continue
+        with layout.noting():
+            marks = slice_marks(layout.root / own.image)
+            if own.truth and (
+                suffix_of(own.truth) not in VOLUME_SUFFIXES
+                or slice_marks(layout.root / own.truth) != marks
+            ):
+                raise InputError(
+                    f"{layout.root / own.truth} is no volume of {len(marks)} slices, "
+                    "as its image is."
+                )
+            own = replace(own, patient=own.patient or own.image)
+            found += [
+                replace(own, image=own.image + m, truth=own.truth and own.truth + m) for m in marks
+            ]
+    return found
 
 
-def _without_roles(words: list[str]) -> tuple[str, ...]:
-    return tuple(word for word in words if word not in _ROLE_WORDS)
-
-
-def _match(root: Path, images: list[_File], truths: list[_File]) -> Iterator[tuple[_File, _File]]:
-    """Yield each image with the truth file of its name whose folders fit it best."""
-    by_place = defaultdict(list)
-    for truth in truths:
-        by_place[truth.name, truth.folders].append(truth)
-    claims = defaultdict(list)
-    for image in images:
-        # The image may lie in folders that its truth does not, such as one of an unknown name.
-        fits = {
-            truth: _fit(image, truth)
-            for count in range(len(image.folders) + 1)
-            for folders in combinations(image.folders, count)
-            for truth in by_place.get((image.name, folders), ())
-        }
-        if fits:
-            truth = _best(root, fits, f"could be the truth of {image.path}")
-            claims[truth].append(image)
-    for truth, rivals in claims.items():
-        fits = {image: _fit(image, truth) for image in rivals}
-        yield _best(root, fits, f"could be the image of {truth.path}"), truth
-
-
-def _fit(image: _File, truth: _File) -> tuple[int, bool, bool]:
-    """Rank a pairing: by like folders, then by an equal name, then by a contained one."""
-    return (
-        len(truth.folders) - len(image.folders),
-        truth.exact_name == image.exact_name,
-        image.exact_name in truth.exact_name,
-    )
-
-
-def _best(root: Path, fits: dict[_File, tuple[int, bool, bool]], claim: str) -> _File:
-    first, *others = sorted(fits, key=fits.__getitem__, reverse=True)
-    if others and fits[others[0]] == fits[first]:
-        raise InputError(
-            f"In {root}, both {first.path} and {others[0].path} {claim}. "
-            "Keep one of them, or give each image and its truth a name of their own."
-        )
-    return first
-
-
-def _patients(images: list[_File]) -> list[str | None]:
-    """Return each image's patient: the first folder in which the images' paths differ."""
-    paths = [
-        [" ".join(words) for words in image.folders if not _SPLIT_WORDS.issuperset(words)]
-        for image in images
+def _add_markers(layout: Layout, drawn: list[File], folder: Path | None) -> None:
+    # A slice has no ending of its own, and its seeds file is named after all of its name.
+    by_file = {describe(s.image + ".png" * ("#" in suffix_of(s.image))): s for s in layout.sources}
+    paired = dict(match(list(by_file), drawn, "markers", layout.complain))
+    place = folder.resolve() if folder else PurePosixPath()
+    layout.sources = [
+        replace(source, markers=(place / paired[file].path).as_posix())
+        if file in paired
+        else source
+        for file, source in by_file.items()
     ]
-    shared = _shared_start(paths)
-    return [path[shared] if len(path) > shared else None for path in paths]
+    layout.unused += [file.path for file in drawn if file not in paired.values()]

@@ -1,140 +1,102 @@
-"""Reading an image's true objects from a mask, a Pascal VOC file or a YOLO file."""
+"""An image's true objects, from a mask or from boxes."""
 
-import math
-import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeAlias
 
 import numpy as np
-from defusedxml import DefusedXmlException, ElementTree
 
-from analysis.datasets.images import IMAGE_SUFFIXES, read_mask
-from analysis.datasets.text import read_text
+from analysis.datasets.box_files import Box, Size, check_drawn_on, read_voc, read_yolo, show_size
+from analysis.datasets.box_tables import read_box_table
+from analysis.datasets.images import IMAGE_SUFFIXES
+from analysis.datasets.masks import read_mask
 from analysis.errors import InputError
 from analysis.settings import DataSettings
 from flimcore import OBJECT, UNKNOWN, Array
 from flimcore.boxes import components
 
-Size: TypeAlias = tuple[int, int]
-
-# Exporters round, so YOLO shares a little past 0 or 1 are clipped and not refused.
-_YOLO_SLACK = 0.1
+MASKS = "masks"
 
 
 @dataclass(frozen=True, eq=False)
 class Truth:
-    """An image's true boxes and, from a mask, its class map. Specks are of unknown class."""
+    """An image's true boxes and, from a mask, its class map. Specks are of unknown class.
+
+    ``labels`` holds, for each class that the file has, the names that it goes by.
+    """
 
     boxes: Array
     classes: Array | None = None
     specks: int = 0
+    labels: tuple[tuple[str, ...], ...] = ()
 
 
-def _from_mask(path: Path, size: Size, settings: DataSettings) -> Truth:
-    mask = read_mask(path)
+def truth_of_mask(
+    mask: Array, size: Size, settings: DataSettings, source: object, labels: Sequence[str] = ()
+) -> Truth:
+    """Return the objects of a boolean mask for an image of ``size``."""
     if mask.shape != size:
         raise InputError(
-            f"{path} is {_show(mask.shape)} pixels, but its image is {_show(size)}. "
+            f"{source} is {show_size(mask.shape)} pixels, but its image is {show_size(size)}. "
             "Save the mask at its image's size."
         )
-    labels, boxes, pixels = components(mask)
+    parts, boxes, pixels = components(np.ascontiguousarray(mask))
     speck = pixels < min(settings.speck_pixels, settings.speck_share * pixels.max(initial=0))
-    classes = np.append(0, np.where(speck, UNKNOWN, OBJECT)).astype(np.int8)[labels]
-    return Truth(boxes[~speck].astype(float), classes, int(speck.sum()))
+    classes = np.append(0, np.where(speck, UNKNOWN, OBJECT)).astype(np.int8)[parts]
+    return Truth(boxes[~speck].astype(float), classes, int(speck.sum()), tuple(zip(labels)))
 
 
-def _from_voc(path: Path, size: Size, _: DataSettings) -> Truth:
-    """Read Pascal VOC XML, whose corners count from 1 and lie inside the box."""
-    try:
-        root = ElementTree.fromstring(read_text(path).lstrip())
-    except (ElementTree.ParseError, DefusedXmlException) as error:
-        raise InputError(f"{path} is not valid XML ({error}). Export it again.") from None
-    for element in root.iter():
-        element.tag = element.tag.rpartition("}")[2].lower()
-    if root.tag != "annotation":
-        raise InputError(f"{path} is no Pascal VOC file: it starts with <{root.tag}>.")
-    stated = [root.findtext(f"size/{side}", "").strip() or "0" for side in ("height", "width")]
-    drawn_on = tuple(round(_number(side, f"{path}, <size>")) for side in stated)
-    if all(drawn_on) and drawn_on != size:
-        raise InputError(
-            f"{path} was drawn on {_show(drawn_on)} pixels, but its image is {_show(size)}. "
-            "Use the image that was labelled, or scale the boxes and <size> to this one."
-        )
-    boxes = []
-    for number, element in enumerate(root.findall("object"), 1):
-        where = f"{path}, object {number}"
-        x0, y0, x1, y1 = (
-            _number(element.findtext(f"bndbox/{corner}", ""), f"{where}, <{corner}>")
-            for corner in ("xmin", "ymin", "xmax", "ymax")
-        )
-        boxes.append(_clip((x0 - 1, y0 - 1, x1, y1), size, where))
-    return Truth(np.array(boxes).reshape(-1, 4))
+def truth_of_boxes(boxes: Sequence[Box], size: Size, settings: DataSettings) -> Truth:
+    """Return the boxes of the chosen classes, clipped to an image of ``size``."""
+    kept = []
+    for box in boxes:
+        if not settings.classes or {name.casefold() for name in box.labels} & set(settings.classes):
+            kept.append(np.clip(box.corners, 0, size[::-1] * 2).round(3))
+            if not (kept[-1][2:] > kept[-1][:2]).all():
+                raise InputError(
+                    f"{box.where}: the box has no area inside the image. Mend or remove it."
+                )
+    labels = tuple(dict.fromkeys(box.labels for box in boxes if box.labels[0]))
+    return Truth(np.array(kept, float).reshape(-1, 4), labels=labels)
 
 
-def _from_yolo(path: Path, size: Size, _: DataSettings) -> Truth:
-    """Read rows of ``class x y width height``, or of ``class`` and a polygon, as shares."""
-    boxes = []
-    for number, line in enumerate(read_text(path).splitlines(), 1):
-        where = f"{path}, line {number}"
-        line = line.partition("#")[0].strip()
-        fields = [
-            field for field in re.split(r"[\s;]+" if " " in line else r"[\s;,]+", line) if field
-        ]
-        if not fields:
-            continue
-        shares = np.array([_number(field.rstrip(","), where) for field in fields[1:]])
-        if len(shares) != 4 and (len(shares) < 6 or len(shares) % 2):
-            raise InputError(
-                f"{where} has {len(fields)} values. A YOLO row has five: class x y width height."
-            )
-        if np.abs(shares - 0.5).max() > 0.5 + _YOLO_SLACK:
-            raise InputError(
-                f"{where} has values outside 0 to 1. "
-                "YOLO gives shares of the image's size, so divide pixels by it."
-            )
-        points = shares.reshape(-1, 2)
-        if len(points) == 2:
-            low, high = points[0] - points[1] / 2, points[0] + points[1] / 2
-        else:
-            low, high = points.min(axis=0), points.max(axis=0)
-        boxes.append(_clip((*low * size[::-1], *high * size[::-1]), size, where))
-    return Truth(np.array(boxes).reshape(-1, 4))
+def _from_mask(path: Path, _: str, size: Size, settings: DataSettings) -> Truth:
+    mask, labels = read_mask(path, settings.classes)
+    return truth_of_mask(mask, size, settings, path, labels)
 
 
-def _number(text: str, where: str) -> float:
-    try:
-        value = float(text)
-    except ValueError:
-        value = math.nan
-    if not math.isfinite(value):
-        raise InputError(f"{where}: {text.strip()!r} is no number. Write it as 12 or 0.5.")
-    return value
+def _from_voc(path: Path, _: str, size: Size, settings: DataSettings) -> Truth:
+    return truth_of_boxes(read_voc(path, size), size, settings)
 
 
-def _clip(box: tuple[float, ...], size: Size, where: str) -> Array:
-    clipped = np.clip(box, 0, size[::-1] * 2).round(3)
-    if (clipped[2:] <= clipped[:2]).any():
-        raise InputError(f"{where}: the box has no area inside the image. Mend or remove it.")
-    return clipped
+def _from_yolo(path: Path, _: str, size: Size, settings: DataSettings) -> Truth:
+    return truth_of_boxes(read_yolo(path, size), size, settings)
 
 
-def _show(size: tuple[int, ...]) -> str:
-    return f"{size[1]}×{size[0]}"
+def _from_table(path: Path, key: str, size: Size, settings: DataSettings) -> Truth:
+    if (labelled := read_box_table(path).get(key)) is None:
+        raise InputError(f"{path} no longer lists {key}. Restore it, or run a new study.")
+    check_drawn_on(f"{path}: {key}", labelled.size, size)
+    return truth_of_boxes(labelled.boxes, size, settings)
 
 
 @dataclass(frozen=True)
 class TruthFormat:
-    """A kind of truth file: its endings, and its reader."""
+    """A kind of truth file: its endings, and its reader.
+
+    A table holds the truth of many images, and its reader is given the name that it has for one.
+    """
 
     suffixes: frozenset[str]
-    read: Callable[[Path, Size, DataSettings], Truth]
+    read: Callable[[Path, str, Size, DataSettings], Truth]
+    is_table: bool = False
 
 
 # Where an image has truth in several formats, the first of these counts.
 TRUTH_FORMATS = {
-    "masks": TruthFormat(IMAGE_SUFFIXES, _from_mask),
+    MASKS: TruthFormat(IMAGE_SUFFIXES, _from_mask),
     "Pascal VOC boxes": TruthFormat(frozenset({".xml"}), _from_voc),
     "YOLO boxes": TruthFormat(frozenset({".txt"}), _from_yolo),
+    "COCO boxes": TruthFormat(frozenset({".json"}), _from_table, is_table=True),
+    "CSV boxes": TruthFormat(frozenset({".csv", ".tsv"}), _from_table, is_table=True),
 }

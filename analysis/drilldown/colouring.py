@@ -49,7 +49,7 @@ def _by_saliency(result: Result, _: int) -> Colouring:
 
 
 def _by_channel(result: Result, channel: int) -> Colouring:
-    features = result.layers[-1].features
+    features = result.layer.features
     # An encoder whose markers gave fewer kernels may lack the channel.
     return _by_level(features[..., channel : channel + 1].sum(axis=2))
 

@@ -56,6 +56,23 @@ def box_in_context(
     return tile
 
 
+def with_boxes(picture: Array, boxes: Array) -> Array:
+    """Outline boxes on a picture."""
+    painted, thickness = picture.copy(), max(round(max(picture.shape) / 250), 1)
+    for x0, y0, x1, y1 in boxes.astype(int).tolist():
+        colour = palette.rgb(palette.OUTCOME_COLOURS["hit"])
+        cv2.rectangle(painted, (x0, y0), (x1 - 1, y1 - 1), colour, thickness)
+    return painted
+
+
+def png_bytes(picture: Array) -> bytes:
+    """Return an 8-bit grey, RGB or RGBA picture as a PNG file."""
+    planes = np.atleast_3d(picture)
+    return cv2.imencode(
+        ".png", planes[..., {1: [0], 3: [2, 1, 0], 4: [2, 1, 0, 3]}[planes.shape[2]]]
+    )[1].tobytes()
+
+
 def lit(picture: Array, mask: Array) -> Array:
     """Darken all of a picture but a mask."""
     return np.where(mask[..., None], picture, picture // 4)

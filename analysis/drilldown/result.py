@@ -9,7 +9,7 @@ import pandas as pd
 
 from analysis.datasets.dataset import Entry
 from analysis.metrics import confidence_curve, iou_curve
-from analysis.run import Run, Space
+from analysis.run import MOST_CELLS, Run, Space
 from analysis.scoring import BOX_COLUMNS
 from analysis.variants import BALANCED
 from flimcore import Array
@@ -114,6 +114,11 @@ class Result:
         space = self.space
         return self.run.layers(space.dataset, space.image, space.variant, space.seed)[: space.layer]
 
+    @cached_property
+    def layer(self) -> Layer:
+        """The cells that are shown and projected."""
+        return self.layers[-1].thinned(MOST_CELLS)
+
     @property
     def picture(self) -> Array:
         """The image, as 8-bit RGB."""
@@ -126,7 +131,13 @@ class Result:
 
     @cached_property
     def saliency(self) -> Array:
-        """The image's saliency map, on the layer's grid."""
+        """The image's saliency at the cells of `layer`."""
+        return self.layer.grid.sample(
+            self._saliency, self.layer.features.shape, self.layers[-1].grid
+        )
+
+    @cached_property
+    def _saliency(self) -> Array:
         encoder = self.run.encoder(self.space.dataset, self.space.variant, self.space.seed)
         return encoder.decode(self.layers, self.decoder)
 
@@ -134,9 +145,8 @@ class Result:
     def found(self) -> Array:
         """The image's pixels that lie behind a detected box."""
         floor = self.run.manifest.trial(self.space.dataset, self.space.seed).split.box_floor
-        return detect(self.saliency, self.layers[-1].grid, self.picture.shape, floor).mask
+        return detect(self._saliency, self.layers[-1].grid, self.picture.shape, floor).mask
 
     def at_cells(self, values: Array) -> Array:
         """Return what an image-sized map holds at the centre of each of the layer's cells."""
-        layer = self.layers[-1]
-        return layer.grid.sample(values, layer.features.shape)
+        return self.layer.grid.sample(values, self.layer.features.shape)

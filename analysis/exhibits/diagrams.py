@@ -14,8 +14,8 @@ from analysis.exhibits.lettering import LINE, wrapped
 from analysis.exhibits.sheet import Sheet
 from analysis.exhibits.style import INK, MUTED
 from analysis.palette import SEQUENTIAL
-from analysis.summary import count, listing, span
 from analysis.variants import BALANCED
+from analysis.words import count, listing, span
 from flimcore.architecture import BlockShape
 
 _PADDING, _ARROW, _NARROWEST = 1.3, 5, 26
@@ -50,12 +50,13 @@ def pipeline(draft: Draft) -> Exhibit:
         over_datasets(lambda d: [d.settings.disks]),
         over_datasets(lambda d: [d.settings.radius]),
     )
-    weighted = settings.ratio_mode == "weights"
-    grown, how = ("Weights", "On the disks, for") if weighted else ("Scribbles", "Grown to")
+    first = settings.kernel_markers.capitalize()
+    placed = f"{disks} in each class, of radius up to {radius}"
+    grown, how = ("Weights", "For") if settings.weighted else ("Scribbles", "Grown towards")
     seeds = f" for each of {draft.seeds} seeds" * (draft.seeds > 1)
     steps = [
-        Step(0, (0, 1), "Training images", f"{images} for each data set, with their truth"),
-        Step(1, (0,), "Disks", f"{disks} in each class, of radius up to {radius}"),
+        Step(0, (0, 1), "Training images", f"{images} for each data set"),
+        Step(1, (0,), first, "In both classes" if settings.drawn else placed),
         Step(1, (1,), grown, f"{how} {listing(draft.ratios)}"),
         Step(2, (0,), "Kernels", "k-means of the marked patches", learned=True),
         Step(2, (1,), "Normalization", "Mean and sd of the marked pixels", learned=True),
@@ -76,11 +77,11 @@ def pipeline(draft: Draft) -> Exhibit:
     kinds = {v.detached for v in draft.variants if v.ratio not in (None, BALANCED)} or {True}
     both = len(kinds) > 1
     links: list[Link] = [
-        ("Training images", "Disks", {}),
-        ("Disks", grown, {}),
+        ("Training images", first, {}),
+        (first, grown, {}),
         (grown, "Normalization", {}),
         ("Normalization", "Kernels", {}),
-        *[("Disks", "Kernels", _DETACHED if both else {})] * (True in kinds),
+        *[(first, "Kernels", _DETACHED if both else {})] * (True in kinds),
         *[(grown, "Kernels", _ATTACHED if both else {})] * (False in kinds),
         ("Kernels", "Encoders", {}),
         ("Normalization", "Encoders", {}),

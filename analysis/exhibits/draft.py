@@ -17,12 +17,12 @@ from analysis.exhibits.picks import ONE_COLUMN, TWO_COLUMNS, Picks
 from analysis.exhibits.sheet import Sheet
 from analysis.exhibits.style import font_file, ratio_styles
 from analysis.projection.cache import Layout, Projection, lay_out_all
-from analysis.projection.effort import MOST_POINTS
 from analysis.run import Run, Space
 from analysis.scoring import where
-from analysis.summary import best_layers, count, listing
+from analysis.summary import best_layers
 from analysis.tasks import Workers
-from analysis.variants import Variant, tidy_ratios
+from analysis.variants import BALANCED, Variant, tidy_ratios
+from analysis.words import count, listing
 
 Option = TypeVar("Option")
 
@@ -161,10 +161,6 @@ class Draft:
 
     def layouts(self, results: Sequence[Result]) -> list[Layout]:
         """Return the results' final projections, making those that the run lacks."""
-        for result in results:
-            stride = self.run.encoder(result.space.dataset, result.space.variant).grids[0].stride
-            cells = result.entry.height * result.entry.width / stride**2
-            require(cells <= MOST_POINTS, f"{result.space.image} has too many pixels to project.")
         projections = [Projection(self.run, result.space, self.picks.method) for result in results]
         return lay_out_all(projections, self.workers)
 
@@ -188,6 +184,18 @@ class Draft:
         return f"The {self.decoder} decoder is scored on {listing(parts)}" + (
             ", on average over the splits." if varying else "."
         )
+
+    def stage_note(self, *, both: bool = True) -> str:
+        """Explain, for a caption, layers such as ``1d``; with ``both``, 1:1 stands under each."""
+        if not any(variant.detached for variant in self.variants):
+            return ""
+        twice = both and BALANCED in self.ratios and against_attached(self.variants)
+        return "A d marks a detached encoder" + ", and 1:1 counts as either" * bool(twice) + ". "
+
+    def estimate_note(self) -> str:
+        """Say, for a caption, where the pixels' classes are only estimated."""
+        names = [dataset.label for dataset in self.datasets if dataset.has_estimated_classes]
+        return f" In {listing(names)}, the object is estimated from its box." if names else ""
 
     def shown(self) -> str:
         """Say, for a caption, which images and seed are shown."""

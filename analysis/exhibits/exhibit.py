@@ -9,7 +9,7 @@ import pandas as pd
 from analysis.errors import InputError
 from analysis.exhibits.picks import ONE_COLUMN
 from analysis.exhibits.style import FIGURE_FORMATS, PaperFigure
-from analysis.exhibits.typesetting import Table, latex, latex_float, markdown
+from analysis.exhibits.typesetting import Table, latex_float, latex_prose, markdown
 from analysis.files import csv_text
 
 
@@ -25,6 +25,9 @@ class Exhibit:
     figure: PaperFigure | None = None
     table: Table | None = None
     name: str = "figure"
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "caption", self.caption.strip())
 
     @property
     def formats(self) -> tuple[str, ...]:
@@ -61,7 +64,7 @@ class Exhibit:
         return f"<figure>{self.html()}<figcaption>{escape(self.caption)}</figcaption></figure>"
 
     def _latex(self) -> str:
-        caption = [rf"\caption{{{latex(self.caption)}}}", rf"\label{{{self.name}}}"]
+        caption = [rf"\caption{{{latex_prose(self.caption)}}}", rf"\label{{{self.name}}}"]
         wide = self.width > ONE_COLUMN + 1
         if self.table:
             return latex_float("table", wide, [*caption, self.table.latex()])

@@ -1,5 +1,7 @@
 """Figures 1 to 5: activations, patches and markers, from the run's own encoders and images."""
 
+from itertools import islice
+
 import cv2
 import numpy as np
 import pandas as pd
@@ -15,11 +17,11 @@ from analysis.exhibits.exhibit import Exhibit
 from analysis.exhibits.marks import TRUE_BOX, dot_key, outline
 from analysis.exhibits.panels import PICTURES, Group, Panels
 from analysis.exhibits.style import INK, MUTED
-from analysis.fitting import trial_disks
-from analysis.summary import listing
+from analysis.fitting import bot_disks
 from analysis.variants import BALANCED, format_ratio
+from analysis.words import listing
 from flimcore import BACKGROUND, OBJECT, Array
-from flimcore.disks import Contest, Disks
+from flimcore.disks import Contest
 from flimcore.markers import achieved_ratio
 
 _CLASSES = {palette.CLASS_NAMES[c]: palette.CLASS_COLOURS[c] for c in (OBJECT, BACKGROUND)}
@@ -47,10 +49,13 @@ def activations(draft: Draft) -> Exhibit:
             for box in result.entry.boxes:
                 outline(axes[0], box, TRUE_BOX)
             for panel, channel in zip(axes[1:], table["channel"], strict=True):
-                sheet.picture(panel, pictures.heat(result.layers[-1].features[..., channel]))
+                sheet.picture(panel, pictures.heat(result.layer.features[..., channel]))
+    encoders = [
+        f"{r.space.variant} on {d.label}" for r, d in zip(results, draft.datasets, strict=True)
+    ]
     caption = (
         f"Activations at layer {draft.layers[0]} of the best encoder "
-        f"({listing([result.space.variant for result in results])}): the object kernel that "
+        f"({listing(encoders)}): the object kernel that "
         "most favours the object, and the background kernel that most favours the background. "
         "Each runs from 0 (dark) to its own maximum (bright). True boxes are white. "
         + draft.shown()
@@ -77,7 +82,7 @@ def patch_clusters(draft: Draft) -> Exhibit:
                 panel.scatter(points["x"], points["y"], 1.6, colours, lw=0, rasterized=True)
         sheet.key(dot_key(_CLASSES))
     caption = (
-        f"The disks' patches at the input of layer {draft.layers[0]}: as they are, z-scored by all "
+        f"The marked patches at the input of layer {draft.layers[0]}: as they are, z-scored by all "
         "pixels, and normalized by the best encoder's markers. Each cloud lies in the plane "
         "through the origin that keeps most of it, and the lines cross at the origin. A "
         "convolution tells patches apart by their direction from there."
@@ -101,7 +106,7 @@ def patch_angles(draft: Draft) -> Exhibit:
         between = dot_key({"between classes": palette.SEQUENTIAL[2]}, "s")
         sheet.key({**between, "within a class": {"color": INK, "linewidth": 0.6}})
     caption = (
-        f"Angles in degrees between pairs of the disks' patches at the input of layer "
+        f"Angles in degrees between pairs of marked patches at the input of layer "
         f"{draft.layers[0]}, as shares of the pairs, each panel to its own height. The mean is "
         "that between object and background patches. Kernels are patches at unit norm, so only "
         "a wide angle lets one respond to its own class alone."
@@ -111,6 +116,7 @@ def patch_angles(draft: Draft) -> Exhibit:
 
 def disk_priorities(draft: Draft) -> Exhibit:
     """Figure 4: how the bot places the object's disks, one after another."""
+    require(not draft.run.manifest.settings.drawn, "The markers were drawn, not placed by the bot.")
     cases = [_explained_disks(draft, dataset) for dataset in draft.datasets]
     groups = [
         Group(dataset.label, [f"Disk {n + 1}" for n in range(len(contests))])
@@ -147,6 +153,7 @@ def disk_priorities(draft: Draft) -> Exhibit:
         " and the pixels that can centre it are coloured from low priority "
         "(dark) to high (bright): high near the region's centre, and low near the region's "
         "earlier disks. The ring is the new disk, and the filled disks are the earlier ones."
+        + draft.estimate_note()
     )
     return Exhibit(caption, data, sheet.figure)
 
@@ -154,7 +161,8 @@ def disk_priorities(draft: Draft) -> Exhibit:
 def scribbles(draft: Draft) -> Exhibit:
     """Figure 5: a training image's disks, and its scribbles at each ratio."""
     run, seed = draft.run, draft.picks.seed
-    grown = draft.ratios if run.manifest.settings.ratio_mode == "scribbles" else []
+    grown = [] if run.manifest.settings.weighted else draft.ratios
+    name_of_markers = run.manifest.settings.kernel_markers
     ratios = [BALANCED, *(ratio for ratio in grown if ratio != BALANCED)]
     groups, painted, rows = [], [], []
     for dataset in draft.datasets:
@@ -164,7 +172,13 @@ def scribbles(draft: Draft) -> Exhibit:
         painted.append([pictures.with_markers(picture, markers[0], own) for own in markers])
         achieved = [achieved_ratio([own]) for own in markers]
         titles = [f"{r}\nat {format_ratio(a)}" for r, a in zip(ratios, achieved, strict=True)]
-        groups.append(Group(dataset.label, ["Disks\nat 1:1", *titles[1:]], _aspect(picture)))
+        groups.append(
+            Group(
+                dataset.label,
+                [name_of_markers.capitalize() + "\nat 1:1" * (len(ratios) > 1), *titles[1:]],
+                _aspect(picture),
+            )
+        )
         rows += [
             (dataset.name, name, ratio, value, own.is_object.sum(), (~own.is_object).sum())
             for ratio, value, own in zip(ratios, achieved, markers, strict=True)
@@ -175,11 +189,11 @@ def scribbles(draft: Draft) -> Exhibit:
                 sheet.picture(panel, picture)
         sheet.key(dot_key(_CLASSES))
     columns = ["dataset", "image", "ratio", "achieved_ratio", "object_pixels", "background_pixels"]
-    caption = "The disks on a training image, shown in grey, rimmed in white. " + (
+    caption = f"A training image in grey, with its {name_of_markers} rimmed in white. " + (
         "For each ratio, those of the oversampled class grow into scribbles. Below the ratio "
         "asked for stands the one achieved in this image."
         if len(ratios) > 1
-        else "This study grows no scribbles from them."
+        else ""
     )
     return Exhibit(caption, pd.DataFrame(rows, columns=columns), sheet.figure)
 
@@ -197,7 +211,7 @@ def _telling_kernels(result: Result) -> pd.DataFrame:
     """Return, for each class, its kernel whose activation most favours that class."""
     space, objects = result.space, result.at_cells(result.classes == OBJECT)
     require(objects.any() and not objects.all(), f"{space.image} lacks cells of one class.")
-    table = channel_contrasts(result.layers[-1], objects).sort_values("contrast", kind="stable")
+    table = channel_contrasts(result.layer, objects).sort_values("contrast", kind="stable")
     is_object = result.block.is_object[table["channel"]]
     table = table.assign(**{"class": np.where(is_object, "object", "background")})
     table = pd.concat([table[is_object][-1:], table[~is_object][:1]])
@@ -232,12 +246,10 @@ def _training_image(draft: Draft, dataset: Dataset) -> str:
 
 def _explained_disks(draft: Draft, dataset: Dataset) -> tuple[str, int, list[Contest]]:
     """Replay the bot; return an image's name, its disks' radius, and its object's contests."""
-    trial, name = (
-        draft.run.manifest.trial(dataset.name, draft.picks.seed),
-        _training_image(draft, dataset),
-    )
-    replay = zip(trial.split.training, trial_disks(dataset, trial, explain=True), strict=True)
-    disks: Disks = next(disks for each, (disks, _) in replay if each == name)
+    name, seed = _training_image(draft, dataset), draft.picks.seed
+    names = draft.run.manifest.trial(dataset.name, seed).split.training
+    replay = bot_disks(map(dataset.load, names), dataset.settings, seed, explain=True)
+    disks, _ = next(islice(replay, names.index(name), None))
     contests = [c for c, own in zip(disks.contests, disks.is_object, strict=True) if own]
     return name, disks.radius, contests[:_MOST_DISKS]
 

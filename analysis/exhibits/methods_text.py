@@ -1,17 +1,20 @@
 """A methods paragraph with the run's true settings and versions, and its references."""
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from importlib.resources import files
 
 from analysis.datasets.dataset import Dataset
-from analysis.exhibits.draft import Draft
+from analysis.description import TRAINING_SOURCES, describe_colour
+from analysis.exhibits.draft import Draft, LeftOutError
 from analysis.exhibits.tables import unit_name
-from analysis.exhibits.typesetting import latex, markdown
+from analysis.exhibits.typesetting import latex_prose, markdown
 from analysis.projection.effort import EFFORTS
 from analysis.storage import disk_radii
-from analysis.summary import count, describe_colour, listing, short_ratios, span
+from analysis.summary import short_ratios
 from analysis.variants import BALANCED, format_ratio
+from analysis.words import count, listing, span
 from flimcore.architecture import BlockShape
 
 # The keys of references.bib, and how plain text cites each.
@@ -53,7 +56,7 @@ class Methods:
 
     def latex(self) -> str:
         """Return the paragraph as LaTeX, citing the keys of `bibtex`."""
-        return self._joined(latex, lambda key: rf"~\cite{{{key}}}") + "\n"
+        return self._joined(latex_prose, lambda key: rf"~\cite{{{key}}}") + "\n"
 
     def bibtex(self) -> str:
         """Return the references that the paragraph cites."""
@@ -99,35 +102,39 @@ def _dataset(draft: Draft, dataset: Dataset) -> Iterator[str | Cite]:
             f"We did not count {count(specks, 'mask component')} under {own.speck_pixels} pixels "
             f"and under {own.speck_share:.0%} of the image's largest."
         )
-    if any(entry.truth_format != "masks" for entry in dataset.images):
+    if own.classes:
+        yield f"Its objects are those of the class {listing(own.classes)}."
+    if dataset.has_estimated_classes:
         yield from (
             "Pixel classes inside its boxes were estimated by GrabCut",
             Cite("rother2004"),
             ".",
         )
-    source = "listed beforehand" if splits[0].listed else "picked to differ in appearance"
-    if draft.run.manifest.settings.resplit and draft.seeds > 1:
+    source, settings = TRAINING_SOURCES[splits[0].source], draft.run.manifest.settings
+    if settings.resplit and draft.seeds > 1 and splits[0].source == "picked":
         source += " anew for each seed"
     training, scored, withheld = (
         span([len(getattr(split, part)) for split in splits])
         for part in ("training", "scored", "withheld")
     )
-    yield f"We trained on {training} of them, {source}, and scored {scored}."
+    yield f"We trained on {training} of its images, {source}, and scored {scored}."
     if withheld != "0":
         yield f"We withheld {withheld} as a training patient's, or as near-duplicates."
     radii = [radius for trial in trials for radius in disk_radii(draft.run.folder / trial.markers)]
     floors = [float(f"{100 * split.box_floor:.2g}") for split in splits]
-    yield (
-        f"A bot placed {count(own.disks, 'disk')} of radius {span(radii)} in each class of each "
-        f"training image, and boxes under {span(floors)}% of the image were dropped."
-    )
+    if not settings.drawn:
+        yield (
+            f"A bot placed {count(own.disks, 'disk')} of radius {span(radii)} in each class that a "
+            "training image has."
+        )
+    yield f"Boxes under {span(floors)}% of the image were dropped."
 
 
 def _encoders(draft: Draft) -> Iterator[str]:
     settings = draft.run.manifest.settings
     ratios = f"ratio{'s' * (len(draft.ratios) > 1)} {listing(draft.ratios)}"
-    if settings.ratio_mode == "weights":
-        yield f"The disks' pixels were weighted to the object:background {ratios}."
+    if settings.weighted:
+        yield f"The {settings.kernel_markers} were weighted to the object:background {ratios}."
     elif draft.ratios != [BALANCED]:
         yield f"The disks were grown into scribbles towards the object:background {ratios}."
         yield from (
@@ -138,13 +145,15 @@ def _encoders(draft: Draft) -> Iterator[str]:
         )
     kinds = {v.detached for v in draft.variants if v.ratio not in (None, BALANCED)}
     sources = {False: "the scribbles (attached)", True: "the disks (detached)"}
+    shared = f"the {settings.kernel_markers}"
+    patches = " or of ".join(sources[k] for k in sources if k in kinds and not settings.weighted)
     yield (
         "Each block normalized its input by the mean and standard deviation of the marked pixels, "
         f"adding {settings.epsilon:g} to the latter, and took its kernels by k-means from the "
-        f"patches of {' or of '.join(sources[k] for k in sources if k in kinds) or 'the disks'}."
+        f"patches of {patches or shared}."
     )
     if baselines := [_BASELINES[v.normalization] for v in draft.variants if not v.ratio]:
-        yield f"For comparison, encoders with kernels from the disks were {' or '.join(baselines)}."
+        yield f"For comparison, encoders with kernels from {shared} were {' or '.join(baselines)}."
     if len(set(settings.layers)) == 1:
         blocks = count(len(settings.layers), "block")
         yield f"The encoders had {blocks} of {_block(settings.layers[0])}."
@@ -168,7 +177,7 @@ def _scoring(draft: Draft) -> Iterator[str | Cite]:
     yield ", and each 8-connected component gave a box. F2 and COCO's average precision"
     yield Cite("lin2014")
     yield f"were pooled over the scored images, for {count(draft.seeds, 'seed')} of the markers."
-    if len(draft.variants) > 1:
+    if _has_intervals(draft):
         yield "Paired differences have t intervals whose variance is that of a Bayesian bootstrap"
         yield Cite("rubin1981")
         yield (
@@ -176,6 +185,14 @@ def _scoring(draft: Draft) -> Iterator[str | Cite]:
             "checked at a false discovery rate of 5%"
         )
         yield from (Cite("benjamini1995"), ".")
+
+
+def _has_intervals(draft: Draft) -> bool:
+    for effects in ("ratio_effects", "detaching_effects"):
+        with suppress(LeftOutError):
+            if getattr(draft, effects)["p"].notna().any():
+                return True
+    return False
 
 
 def _tools(draft: Draft) -> Iterator[str | Cite]:

@@ -5,8 +5,8 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, NonNegativeInt, ValidationError
 
-from analysis.errors import InputError
-from analysis.settings import Commas, Record, describe_problem
+from analysis.errors import InputError, describe_problem
+from analysis.settings import Commas, Record
 
 # In millimetres. They fit the columns of LaTeX's article class, and of most journals.
 ONE_COLUMN, TWO_COLUMNS = 80.0, 164.0

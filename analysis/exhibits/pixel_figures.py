@@ -57,8 +57,9 @@ def detections(draft: Draft) -> Exhibit:
                 tables.append(pd.DataFrame(result.key, outcomes.index).join(outcomes))
         sheet.key({**OUTCOMES, "true box of a hit": TRUE_BOX})
     caption = (
-        f"Detections at {ratios[0]} and at {ratios[1]}, each at its best layer; d marks a detached "
-        f"encoder. A hit overlaps a true box by an IoU of 0.5 or more. {draft.shown()}"
+        f"Detections at {ratios[0]} and at {ratios[1]}, each at its best layer. "
+        f"{draft.stage_note(both=False)}A hit overlaps a true box by an IoU of 0.5 or more. "
+        f"{draft.shown()}"
     )
     return Exhibit(caption, pd.concat(tables, ignore_index=True), sheet.figure)
 
@@ -142,7 +143,7 @@ def _grid(
                 np.broadcast_to(shades.notable, shades.colours.shape[:2]),
             )
             if selection:
-                front = selection.on(result.layers[-1])
+                front = selection.on(result.layer)
                 colours = np.where(front[..., None], colours, 205)
             points = (layout.in_square - view[:2]) / view[2]
             side = dots(sheet.width_of(panel))

@@ -27,7 +27,10 @@ def separability(draft: Draft) -> Exhibit:
     metric, survey = draft.picks.metric, read_survey(draft.run)
     measured = result_means(draft.run, survey) if survey else _on_shown_images(draft)
     data = draft.metrics[[*_KEY, "ratio", "detached", metric]].merge(measured[[*_KEY, _MEASURE]])
-    require(data[_MEASURE].notna().any(), "The objects have too few cells to be measured.")
+    data = data.dropna(subset=_MEASURE)
+    layers = {name: own["layer"].unique() for name, own in data.groupby("dataset")}
+    datasets = [dataset for dataset in draft.datasets if dataset.name in layers]
+    require(datasets, "The objects have too few cells to be measured.")
     # A stored ρ is over all encoders, so it describes the points only if all are shown.
     relations = pd.DataFrame(columns=["dataset", "layer", "rho"])
     if survey and draft.variants == draft.run.manifest.settings.variants:
@@ -42,14 +45,14 @@ def separability(draft: Draft) -> Exhibit:
         )
 
     groups = [
-        Group(d.label, [f"Layer {n}{rho(d.name, n)}" for n in draft.layers], 1.5)
-        for d in draft.datasets
+        Group(d.label, [f"Layer {n}{rho(d.name, n)}" for n in layers[d.name]], 1.5)
+        for d in datasets
     ]
     key: dict[str, dict[str, Any]] = {n: s | {"linestyle": ""} for n, s in draft.styles.items()}
     with draft.sheet(wide=len(draft.layers) > 1) as sheet:
-        for dataset, axes in zip(draft.datasets, sheet.groups(groups, _PANELS), strict=True):
+        for dataset, axes in zip(datasets, sheet.groups(groups, _PANELS), strict=True):
             own = where(data, dataset=dataset.name)
-            for layer, panel in zip(draft.layers, axes, strict=True):
+            for layer, panel in zip(layers[dataset.name], axes, strict=True):
                 for variant in draft.variants:
                     rows = where(own, layer=layer, variant=variant.name)
                     style = key[variant.column] | (_HOLLOW if variant.detached else {})
@@ -74,15 +77,17 @@ def separability(draft: Draft) -> Exhibit:
         if row["dataset"] in labels
     ]
     source = "a sample of the scored images" if survey else "one image"
+    whole = sum(map(len, layers.values())) == len(draft.layers) * len(draft.datasets)
+    gaps = "" if whole else "Layers where the objects have too few cells are left out. "
     caption = (
         f"Separability in the feature space against {TERMS[metric].name}, with a point for each "
         f"encoder{' and seed' * (data['seed'].nunique() > 1)}. It is the neighbourhood hit: "
-        "the share of a "
-        "cell's ten nearest neighbours that have its class, 0.5 by chance, measured on "
-        f"{source}. {'ρ is Spearman’s, with its 95% interval. ' * bool(notes)}"
+        "the share of a cell's ten nearest neighbours that have its class, 0.5 by chance, "
+        f"measured on {source}.{draft.estimate_note()} {gaps}"
+        f"{'ρ is Spearman’s, with its 95% interval. ' * bool(notes)}"
         + (" ".join(notes) if survey else draft.shown())
     )
-    return Exhibit(caption.strip(), data, sheet.figure)
+    return Exhibit(caption, data, sheet.figure)
 
 
 def _on_shown_images(draft: Draft) -> pd.DataFrame:

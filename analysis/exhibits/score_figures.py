@@ -64,8 +64,9 @@ def curves(draft: Draft) -> Exhibit:
             for panel in (left, right):
                 panel.grid()
     caption = (
-        "Curves of each ratio's best layer; 10:1 (1d) stands for the ratio 10:1 at layer 1, "
-        "detached. By confidence: the best precision at or past each recall, at IoU 0.5, so that "
+        f"Curves of each ratio's best layer, which stands in brackets. "
+        f"{draft.stage_note(both=False)}"
+        "By confidence: the best precision at or past each recall, at IoU 0.5, so that "
         f"a curve's mean is its {SCORES['ap_50']}. By overlap: F2 against the IoU that a hit "
         "needs. "
         f"{f'Curves are means over {draft.seeds} seeds. ' * (draft.seeds > 1)}{draft.scored_on()}"
@@ -113,9 +114,8 @@ def score_map(draft: Draft) -> Exhibit:
             panel.invert_yaxis()
     caption = (
         f"{TERMS[metric].name} for each ratio and layer"
-        f"{f', as the mean ± sample sd over {draft.seeds} seeds' * (draft.seeds > 1)}; d marks a "
-        "detached encoder, and 1:1 counts as either. Shading runs from 0 to each data set's best. "
-        + draft.scored_on()
+        f"{f', as the mean ± sample sd over {draft.seeds} seeds' * (draft.seeds > 1)}. "
+        f"{draft.stage_note()}Shading runs from 0 to each data set's best. " + draft.scored_on()
     )
     return Exhibit(caption, data, sheet.figure)
 
@@ -148,7 +148,7 @@ def detaching(draft: Draft) -> Exhibit:
     caption = (
         f"What detaching adds to {TERMS[draft.picks.metric].name}, for each ratio and layer. Right "
         f"of the line, kernels from the disks beat kernels from the scribbles. "
-        + interval_note(draft)
+        + interval_note(draft, data)
     )
     return Exhibit(caption, data, sheet.figure)
 
@@ -185,7 +185,7 @@ def achieved_ratios(draft: Draft) -> Exhibit:
         f"for{f', as the mean over {draft.seeds} seeds' * (draft.seeds > 1)}. "
     ) + (
         "Weights meet any ratio exactly."
-        if draft.run.manifest.settings.ratio_mode == "weights"
+        if draft.run.manifest.settings.weighted
         else "Scribbles stop when they run out of room, and a pooled cell counts once."
     )
     return Exhibit(caption, data, sheet.figure)
@@ -208,10 +208,11 @@ def _layer_key(layers: Sequence[Any]) -> Key:
 
 def _ratio_axes(panel: Axes, low: float, high: float) -> None:
     """Label axes of logarithms with ratios, at round ones that are far enough apart."""
-    step = next(
-        np.log10(n) for n in (2, 3, 10, 100, 10**4, 10**8) if high - low < 4.2 * np.log10(n)
-    )
-    ticks = step * np.arange(np.ceil(low / step), np.floor(high / step) + 1)
+    for series in ([2, 4], [3, 10], [10, 100], [100, 10**4], [10**4]):
+        if high - low < 4.4 * np.log10(series[0]):
+            break
+    ticks = np.log10([1, *series, *(1 / n for n in series)])
+    ticks = np.sort(ticks[(low <= ticks) & (ticks <= high)])
     for axis in (panel.xaxis, panel.yaxis):
         axis.set_ticks(ticks, [format_ratio(10**tick) for tick in ticks])
     panel.set(xlim=(low, high), ylim=(low, high), xlabel="Asked for", ylabel="Achieved")

@@ -6,6 +6,7 @@ import io
 import re
 import string
 import threading
+import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from difflib import get_close_matches
@@ -77,7 +78,9 @@ _LOCK = threading.RLock()
 def paper_style(font: str) -> Iterator[None]:
     """Draw in the paper's style, whatever the user's own settings are."""
     families = list(dict.fromkeys([font, "DejaVu Sans"]))
-    with _LOCK, matplotlib.style.context(["default", _STYLE | {"font.family": families}]):
+    style = matplotlib.style.context(["default", _STYLE | {"font.family": families}])
+    with _LOCK, style, warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph")  # `missing_letters` tells of them once.
         yield
 
 
@@ -106,6 +109,13 @@ def font_file(font: str, weight: str = "normal") -> str:
         near = get_close_matches(font, names, 1, cutoff=0)[0]
         raise InputError(f"The font {font!r} is not installed. Did you mean {near}?")
     return font_manager.findfont(font_manager.FontProperties(family=[font], weight=weight))
+
+
+def missing_letters(text: str, font: str) -> str:
+    """Return the letters of a text that figures can only show as boxes."""
+    faces = [font_manager.get_font(font_file(name)) for name in (font, "DejaVu Sans")]
+    lacking = [c for c in text if not any(face.get_char_index(ord(c)) for face in faces)]
+    return "".join(dict.fromkeys(lacking))
 
 
 def ratio_styles(variants: Sequence[Variant]) -> dict[str, dict[str, Any]]:

@@ -12,9 +12,10 @@ from analysis.exhibits.draft import Draft, require
 from analysis.exhibits.exhibit import Exhibit
 from analysis.exhibits.typesetting import BEST, SECOND, Cell, Table
 from analysis.scoring import where
-from analysis.summary import count, layer_label, listing, over_seeds, with_stages
+from analysis.summary import layer_label, over_seeds, with_stages
 from analysis.terms import SCORES, TERMS
 from analysis.variants import format_ratio
+from analysis.words import count, listing
 
 Row: TypeAlias = Mapping[Hashable, Any]
 
@@ -44,8 +45,8 @@ def best_layer_table(draft: Draft) -> Exhibit:
     headings = ["Ratio", "Achieved", "Layer", first, "Cross-val.", *rest]
     spread = f"Values are the mean ± sample sd over {draft.seeds} seeds. " * (draft.seeds > 1)
     caption = (
-        "The best layer for each object:background ratio, with the ratio achieved at that layer; "
-        f"d marks a detached encoder. Layers were picked by {first} on the scored images, which "
+        "The best layer for each object:background ratio, with the ratio achieved at that layer. "
+        f"{draft.stage_note(both=False)}Layers were picked by {first} on the scored images, which "
         f"flatters them. The cross-validated {first} picks each fold's layer on the other folds "
         f"(up to {FOLDS}, by {unit_name(draft)}). {spread}{draft.scored_on()} {_MARKS}"
     )
@@ -91,13 +92,15 @@ def unit_name(draft: Draft) -> str:
     return "patient" if True in has_patients else "image"
 
 
-def interval_note(draft: Draft) -> str:
-    """Say, for a caption, what the intervals cover."""
+def interval_note(draft: Draft, effects: pd.DataFrame) -> str:
+    """Say, for a caption, what the intervals cover, if there are any."""
+    if effects["p"].isna().all():
+        return ""
     covered = f"{draft.seeds} seeds and the" if draft.seeds > 1 else "the"
     return (
         f"The 95% intervals are paired, and cover the variation of {covered} scored images, "
-        f"resampled by {unit_name(draft)}."
-        + " With one seed they hold for these markers only."
+        f"resampled by {unit_name(draft)}. "
+        + "With one seed they hold for these markers only. "
         * (draft.seeds == 1)
     )
 
@@ -122,38 +125,52 @@ def _spread_table(draft: Draft, staged: pd.DataFrame, rows: str, over: str, abou
         f"Scores are first averaged over {draft.seeds} seeds; the last column is the sample sd "
         f"of the row's mean {SCORES['f2_50']} over the seeds. "
     )
-    caption = (
-        f"{about}; d marks a detached encoder, and 1:1 counts as either. "
-        f"{seeds * several}{draft.scored_on()} {_MARKS}"
-    )
+    caption = f"{about}. {draft.stage_note()}{seeds * several}{draft.scored_on()} {_MARKS}"
     return Exhibit(caption, data, table=_table(draft, data, headings, cells))
 
 
 def _effect_table(draft: Draft, data: pd.DataFrame, about: str) -> Exhibit:
-    def cell(row: Row) -> Cell:
-        text = f"{row['difference']:+z.2f}"
-        if row["verdict"] != TOO_FEW_UNITS:
-            text += f" [{row['low']:z.2f}, {row['high']:z.2f}]"
-        text = "*" * bool(row["q"] < 0.05) + text.replace("-", "−")
-        return Cell(text, BEST * (row["verdict"] in (HIGHER, LOWER)))
+    layers = ["Their mean" if n == MEAN else f"Layer {n}" for n in data["layer"].unique()]
+
+    def lines(variant: str, rows: list[dict[Hashable, Any]]) -> list[list[Cell]]:
+        """Past four columns, intervals fit the page only below their values."""
+        texts = [_effect(row) for row in rows]
+        parts = (
+            zip(*texts, strict=True) if len(layers) > 4 else [[" ".join(t).strip() for t in texts]]
+        )
+        marks = [BEST * (row["verdict"] in (HIGHER, LOWER)) for row in rows]
+        return [
+            [Cell(variant * (n == 0)), *map(Cell, part, marks)]
+            for n, part in enumerate(parts)
+            if any(part)
+        ]
 
     blocks = {
         dataset.label: [
-            [Cell(str(variant)), *map(cell, rows.to_dict("records"))]
+            line
             for variant, rows in where(data, dataset=dataset.name).groupby("variant", sort=False)
+            for line in lines(str(variant), rows.to_dict("records"))
         ]
         for dataset in draft.datasets
     }
-    layers = ["Their mean" if n == MEAN else f"Layer {n}" for n in data["layer"].unique()]
     last = where(data, layer=data["layer"].iloc[-1])
     findings = [_finding(d.label, where(last, dataset=d.name)) for d in draft.datasets]
+    marks = (
+        "Bold intervals exclude 0, and starred ones stay significant at a false discovery rate of "
+        "5% within their data set. "
+    ) * bool(data["p"].notna().any())
     caption = (
-        f"{about.format(metric=TERMS[draft.picks.metric].name)} {interval_note(draft)} Bold "
-        "intervals exclude 0, and starred ones stay significant at a false discovery rate of 5% "
-        f"within their data set. {'Averaged over the layers' if len(layers) > 1 else 'In sum'}: "
-        f"{'; '.join(findings)}."
+        f"{about.format(metric=TERMS[draft.picks.metric].name)} {interval_note(draft, data)}{marks}"
+        f"{'Averaged over the layers' if len(layers) > 1 else 'In sum'}: {'; '.join(findings)}."
     )
     return Exhibit(caption, data, table=Table(["Encoder", *layers], blocks))
+
+
+def _effect(row: Row) -> tuple[str, str]:
+    """Write a difference and its interval. An end near 0 keeps its sign, which is the verdict."""
+    value = "*" * bool(row["q"] < 0.05) + f"{row['difference']:+z.2f}"
+    interval = "[{:.2f}, {:.2f}]".format(*(round(row[end], 9) + 0 for end in ("low", "high")))
+    return value.replace("-", "−"), interval.replace("-", "−") * (row["verdict"] != TOO_FEW_UNITS)
 
 
 def _finding(label: str, rows: pd.DataFrame) -> str:

@@ -4,34 +4,61 @@ import re
 import unicodedata
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cache
 from html import escape
 
 from pylatexenc.latexencode import (
     RULE_DICT,
     UnicodeToLatexConversionRule,
     UnicodeToLatexEncoder,
+    get_builtin_uni2latex_dict,
 )
 
 BEST, SECOND = "best", "second"
 
 # These need no font encoding beyond LaTeX's first, and a minus sign should be a true one.
 _OWN_SIGNS = {"−": "$-$", "±": r"$\pm$", "µ": r"$\mu$", "×": r"$\times$", "|": "$|$", '"': "''"}
-_ENCODER = UnicodeToLatexEncoder(
-    conversion_rules=[
-        UnicodeToLatexConversionRule(RULE_DICT, {ord(k): v for k, v in _OWN_SIGNS.items()}),
-        "defaults",
-    ],
-    replacement_latex_protection="braces-after-macro",
-    unknown_char_policy="unihex",
-    unknown_char_warning=False,
+_ACCENTS = dict(
+    zip(
+        "\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030c\u0323\u0326\u0327",
+        ["`", "'", "^", "~", "=", "u", ".", '"', "r", "v", "d", "textcommabelow", "c"],
+        strict=True,
+    )
 )
 # In millimetres, for LaTeX's footnote size: a bold digit, and the room between two columns.
 _LETTER, _BETWEEN = 1.55, 2.9
 
 
 def latex(text: str) -> str:
-    """Escape text for LaTeX."""
-    return str(_ENCODER.unicode_to_latex(unicodedata.normalize("NFC", " ".join(text.split()))))
+    """Escape text for LaTeX. A letter that its usual fonts lack is written as its code."""
+    return str(_encoder().unicode_to_latex(unicodedata.normalize("NFC", " ".join(text.split()))))
+
+
+def latex_prose(text: str) -> str:
+    """Escape text that LaTeX will break into lines, also within file names."""
+    return re.sub(r"(/|\\_)(?=\w|\\)", r"\1\\allowbreak{}", latex(text))
+
+
+@cache
+def _encoder() -> UnicodeToLatexEncoder:
+    usual = {k: v for k, v in get_builtin_uni2latex_dict().items() if "cyr" not in v.lower()}
+    signs = usual | {ord(sign): command for sign, command in _OWN_SIGNS.items()}
+    return UnicodeToLatexEncoder(
+        conversion_rules=[UnicodeToLatexConversionRule(RULE_DICT, signs)],
+        replacement_latex_protection="braces-after-macro",
+        unknown_char_policy=_built_up,
+        unknown_char_warning=False,
+    )
+
+
+def _built_up(letter: str) -> str:
+    """Build a Latin letter from its accents, as Vietnamese and Romanian need."""
+    text, *accents = list(unicodedata.normalize("NFD", letter))
+    if not (text.isascii() and text.isalpha() and set(accents) <= set(_ACCENTS)):
+        return f"(U+{ord(letter):04X})"
+    for accent in accents:
+        text = rf"\{_ACCENTS[accent]}{{{text}}}"
+    return text
 
 
 def markdown(text: str) -> str:

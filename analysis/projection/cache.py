@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from analysis.files import atomic, digest
-from analysis.run import Run, Space
+from analysis.run import MOST_CELLS, Run, Space
 from analysis.tasks import Workers
 from analysis.version import VERSION
 from flimcore import OBJECT, Array
@@ -57,7 +57,8 @@ class Projection:
             self.method,
             self.quality,
         )
-        return self.run.folder / "projections" / f"{name}.npy"
+        path = self.run.folder / "projections" / f"{name}.npy"
+        return self.run.scratch / path.name if self.run.scratch and not path.exists() else path
 
     @property
     def ready(self) -> bool:
@@ -116,8 +117,9 @@ class Projection:
         if anchor.path == self.path:
             return None
         grid = self.run.encoder(space.dataset, anchor.space.variant, space.seed).grids[0]
-        rows = -(-self.run.manifest.dataset(space.dataset).entry(space.image).height // grid.stride)
-        points = anchor.layout().points.reshape(rows, -1, 2)
+        entry = self.run.manifest.dataset(space.dataset).entry(space.image)
+        grid = grid.thinned(grid.shape_for((entry.height, entry.width)), MOST_CELLS)
+        points = anchor.layout().points.reshape(*grid.shape_for((entry.height, entry.width)), 2)
         return layer.grid.sample(points, layer.features.shape, grid).reshape(-1, 2)
 
 

@@ -2,8 +2,6 @@
 
 from dataclasses import dataclass
 
-MOST_POINTS = 4_000_000
-
 
 @dataclass(frozen=True)
 class Effort:

@@ -7,13 +7,14 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from analysis.errors import InputError
-from analysis.projection.effort import EFFORTS, MOST_POINTS, Effort
+from analysis.projection.effort import EFFORTS, Effort
 from analysis.projection.neighbours import standardized
 from analysis.projection.pca import principal_plane
 from analysis.projection.tsne import tsne
 from analysis.projection.umap import umap
 from flimcore import Array
 
+MOST_POINTS = 4_000_000
 _FIT_IN_A_PLANE = 3
 
 

@@ -5,9 +5,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-import cv2
 import streamlit as st
 
+from analysis.drilldown.pictures import png_bytes
 from dashboard import assets
 from dashboard.charts import Figure
 from flimcore import Array
@@ -15,7 +15,7 @@ from flimcore import Array
 
 @dataclass(frozen=True, eq=False)
 class Card:
-    """A picture with a few words. ``hint`` shows on hover, and ``colour`` underlines it."""
+    """A captioned picture. ``hint`` shows on hover, ``colour`` underlines it, ``off`` dims it."""
 
     picture: Array
     title: str = ""
@@ -23,6 +23,7 @@ class Card:
     hint: str = ""
     colour: str | None = None
     inset: Array | None = None
+    off: bool = False
 
 
 def chart(figure: Figure, key: str, *, height: int) -> Any:
@@ -49,10 +50,16 @@ def linked_view(data: dict[str, Any], on_link: Callable[[dict[str, str]], None])
     )
 
 
+def sketch(data: dict[str, Any], on_actions: Callable[[list[dict[str, Any]]], None]) -> None:
+    """Show an image to draw on. ``on_actions`` hears of strokes and undos, until they are done."""
+    _mount(
+        "Sketch", data, "sketch", lambda: on_actions(st.session_state["sketch"]["sent"]["value"])
+    )
+
+
 def png(picture: Array) -> str:
     """Return an 8-bit RGB picture as a data URL."""
-    data = cv2.imencode(".png", picture[..., ::-1])[1]
-    return f"data:image/png;base64,{base64.b64encode(data.tobytes()).decode()}"
+    return f"data:image/png;base64,{base64.b64encode(png_bytes(picture)).decode()}"
 
 
 def _mount(

@@ -112,7 +112,7 @@ def _panel(run: Run, space: Space, decoder: str, colouring: str, channel: int) -
 def _findings(run: Run, space: Space, decoder: str) -> dict[str, Any]:
     """Pack what depends on neither the layout nor the colouring."""
     result = Result(run, space, decoder)
-    layer = result.layers[-1]
+    layer = result.layer
     return {
         "id": result.name,
         "title": space.variant,

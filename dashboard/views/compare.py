@@ -14,7 +14,7 @@ from analysis.drilldown.result import Result
 from analysis.projection.background import Projector
 from analysis.projection.cache import Projection
 from analysis.run import Space
-from analysis.summary import count
+from analysis.words import count
 from dashboard import address
 from dashboard.choices import ATTACHMENT_HELP, Scope, choose, current_selection
 from dashboard.components import linked_view
@@ -73,7 +73,7 @@ def _choose_rows(scope: Scope) -> list[list[tuple[str, int]]]:
         variant = scope.variant()
         return [[(variant, layer) for layer in layers]]
     attachments = sorted(set(settings.attachments), reverse=True)
-    if settings.ratio_mode == "weights":
+    if settings.weighted:
         attachments = ["detached"]
     markers = choose(
         scope.bar,

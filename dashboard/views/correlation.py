@@ -50,7 +50,8 @@ def show(scope: Scope) -> None:
         if other := chart(interval_chart(rows, measure), "intervals", height=440):
             address.go("correlation", measure=other)
     st.write(verdict(rows))
-    st.write(advice_sentence(advice(where(survey.ranking, **key)).to_dict("records")[0]))
+    for pick in advice(where(survey.ranking, **key)).to_dict("records"):
+        st.write(advice_sentence(pick))
 
 
 def _offer_to_measure(scope: Scope) -> None:

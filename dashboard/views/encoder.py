@@ -1,18 +1,19 @@
 """Encoder: from the markers, through the normalization, to the kernels and their activations."""
 
+import numpy as np
 import streamlit as st
 
 from analysis.drilldown import pictures
 from analysis.drilldown.patches import patch_clouds
 from analysis.drilldown.result import Result
 from analysis.palette import CLASS_COLOURS, CLASS_NAMES
-from analysis.summary import count
 from analysis.variants import BALANCED, format_ratio
+from analysis.words import count
 from dashboard.charts.pixels import patch_chart
 from dashboard.choices import Scope, open_compare
 from dashboard.components import Card, chart, gallery
 from dashboard.text import section
-from flimcore.decoders import adaptive_signs
+from flimcore.decoders import channel_weights
 from flimcore.markers import achieved_ratio
 
 _MOST_TRAINING_IMAGES = 10
@@ -25,7 +26,7 @@ def show(scope: Scope) -> None:
     _markers(result)
     section(
         "Patches",
-        "the disks' patches about the origin: normalizing opens the angles that kernels see",
+        "the marked patches about the origin: normalizing opens the angles that kernels see",
     )
     clouds = patch_clouds(result.run, result.space)
     for place, (column, name) in enumerate(zip(st.columns(3, gap="medium"), clouds, strict=True)):
@@ -39,7 +40,9 @@ def _markers(result: Result) -> None:
     disks, scribbles = (run.markers(space.dataset, each, space.seed) for each in (BALANCED, ratio))
     shown = list(disks)[:_MOST_TRAINING_IMAGES]
     achieved = format_ratio(achieved_ratio(list(scribbles.values())))
-    source = "scribbles" if result.attachment == "attached" else "disks"
+    source = (
+        "scribbles" if result.attachment == "attached" else run.manifest.settings.kernel_markers
+    )
     some = f"; {len(shown)} of {len(disks)} images" * (len(shown) < len(disks))
     section(
         "Markers",
@@ -58,12 +61,15 @@ def _markers(result: Result) -> None:
 
 
 def _kernels(result: Result) -> None:
-    space, features = result.space, result.layers[-1].features
-    block, signs = result.block, adaptive_signs(features).astype(int)
+    space, features = result.space, result.layer.features
+    block, signs = (
+        result.block,
+        np.sign(channel_weights(features, result.block.is_object, result.decoder)).astype(int),
+    )
     section(
         count(len(signs), "kernel"),
-        "each activation, its sign in the adaptive decoder, and its weights by input channel "
-        "(orange positive, purple negative)",
+        f"each activation, its sign in the {result.decoder} decoder, and its weights by "
+        "input channel (orange positive, purple negative)",
     )
     order = sorted(
         range(len(signs)), key=lambda channel: (-signs[channel], not block.is_object[channel])

@@ -15,7 +15,7 @@ from analysis.drilldown.selection import Selection
 from analysis.metrics import f2_score
 from analysis.palette import OUTCOME_COLOURS
 from analysis.scoring import BOX_COLUMNS
-from analysis.summary import count
+from analysis.words import count
 from dashboard import address
 from dashboard.charts.curves import threshold_chart
 from dashboard.choices import Scope, choose, open_compare

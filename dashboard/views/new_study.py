@@ -10,7 +10,7 @@ from analysis.jobs import Job, Request, Status
 from analysis.manifest import MANIFEST
 from analysis.settings import Settings
 from dashboard import address
-from dashboard.choices import runs_folder
+from dashboard.access import access, runs_folder
 from dashboard.progress import follow
 from dashboard.text import plain
 
@@ -91,18 +91,34 @@ def _form(runs: Path) -> None:
             format_func=lambda rule: rule.replace("-", " "),
             help="The tissue median evens out brightness between MRI patients.",
         )
+        if not sample:
+            row = st.container(horizontal=True)
+            settings["markers"] = row.selectbox(
+                "Markers",
+                ["bot", "drawn"],
+                format_func={"bot": "placed by the bot", "drawn": "drawn"}.__getitem__,
+                help="Drawn markers are those of the Draw page. Their ratios are met by weights.",
+            )
+            settings["classes"] = (
+                row.text_input(
+                    "Classes", placeholder="all", help="Those that are objects, as 1,4 or cat."
+                ).strip()
+                or None
+            )
         settings["resplit"] = st.checkbox("Pick new training images for each seed")
         survey = st.checkbox("Also measure separability, for the Correlation page")
         if st.form_submit_button("Start", type="primary"):
-            data = [
-                Path(line.strip().strip('"')).expanduser()
-                for line in folders.splitlines()
-                if line.strip()
-            ]
             try:
+                data = [access().folder(line) for line in folders.splitlines() if line.strip()]
                 if not (data or sample):
                     raise InputError("Give a folder of images, or choose a synthetic sample.")
-                request = Request(sample=sample, data=tuple(data), settings=settings, survey=survey)
+                request = Request(
+                    sample=sample,
+                    data=tuple(data),
+                    settings=settings,
+                    survey=survey,
+                    fence=access().fence,
+                )
                 Job.named(runs, name.strip()).start(request)
             except InputError as error:
                 st.error(plain(error))

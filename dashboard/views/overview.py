@@ -3,22 +3,16 @@
 import pandas as pd
 import streamlit as st
 
+from analysis.description import describe_dataset
 from analysis.errors import InputError
 from analysis.findings import answer
-from analysis.run import Run, find_runs
+from analysis.run import Run
 from analysis.scoring import where
-from analysis.summary import describe_dataset, shortfalls
+from analysis.summary import shortfalls
 from analysis.terms import METRICS
+from dashboard.access import visible_runs
 from dashboard.charts.scores import detaching_map, score_map, trend_chart
-from dashboard.choices import (
-    OF_THE_IMAGE,
-    Scope,
-    choose_some,
-    choose_term,
-    load_run,
-    open_compare,
-    runs_folder,
-)
+from dashboard.choices import OF_THE_IMAGE, Scope, choose_some, choose_term, load_run, open_compare
 from dashboard.components import chart
 from dashboard.text import plain
 
@@ -53,7 +47,7 @@ def show(scope: Scope) -> None:
         st.caption(plain(sentence))
     with st.expander("What was studied"):
         manifest = scope.run.manifest
-        for topic, text in describe_dataset(manifest, manifest.dataset(scope.dataset)).items():
+        for topic, text in describe_dataset(manifest.dataset(scope.dataset), manifest).items():
             st.write(f"**{topic}:** {plain(text)}")
 
 
@@ -76,7 +70,7 @@ def _score_maps(run: Run, dataset: str, table: pd.DataFrame, metric: str, place:
 def _choose_others(scope: Scope, decoder: str, metric: str) -> dict[str, tuple[Run, str]]:
     """Offer the other runs and data sets that have this decoder and metric."""
     others = {}
-    for folder in find_runs(runs_folder()):
+    for folder in visible_runs():
         try:
             run = load_run(folder)
         except InputError:

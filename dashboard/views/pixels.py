@@ -1,17 +1,14 @@
 """Pixels: what a selection is made of, and what sets it apart."""
 
-import io
-
 import numpy as np
 import streamlit as st
-from PIL import Image
 
 from analysis.drilldown import pictures
 from analysis.drilldown.result import Result
 from analysis.drilldown.selection import Selection, channel_contrasts, class_mix
 from analysis.features import pixel_features
 from analysis.palette import CLASS_COLOURS, CLASS_NAMES
-from analysis.summary import count
+from analysis.words import count
 from dashboard import address
 from dashboard.charts.pixels import contrast_chart, mix_chart
 from dashboard.choices import Scope, current_selection, open_compare
@@ -29,7 +26,7 @@ def show(scope: Scope) -> None:
     if selection is None:
         _nothing_selected(result)
         return
-    mask, chosen = selection.mask(result.classes.shape), selection.on(result.layers[-1])
+    mask, chosen = selection.mask(result.classes.shape), selection.on(result.layer)
     st.subheader(
         f"{count(mask.sum(), 'pixel')} selected: "
         f"{count(chosen.sum(), 'cell')} of layer {result.space.layer}",
@@ -47,13 +44,17 @@ def show(scope: Scope) -> None:
         with st.container(horizontal=True):
             st.download_button(
                 "Cells as CSV",
-                lambda: _csv(result, chosen),
+                lambda: _csv(result, selection),
                 "selection.csv",
                 "text/csv",
                 on_click="ignore",
             )
             st.download_button(
-                "Mask as PNG", lambda: _png(mask), "selection.png", "image/png", on_click="ignore"
+                "Mask as PNG",
+                lambda: pictures.png_bytes(mask * np.uint8(255)),
+                "selection.png",
+                "image/png",
+                on_click="ignore",
             )
     with right:
         if chosen.all() or not chosen.any():
@@ -78,7 +79,7 @@ def _nothing_selected(result: Result) -> None:
 
 
 def _channels(result: Result, chosen: Array) -> None:
-    layer = result.layers[-1]
+    layer = result.layer
     contrasts = channel_contrasts(layer, chosen)
     picked = chart(contrast_chart(contrasts), "contrasts", height=220)
     top = contrasts[:_CHANNELS].to_dict("records")
@@ -99,7 +100,7 @@ def _channels(result: Result, chosen: Array) -> None:
 
 
 def _patches(result: Result, chosen: Array) -> None:
-    layer, classes = result.layers[-1], result.at_cells(result.classes)
+    layer, classes = result.layer, result.at_cells(result.classes)
     cells = np.random.default_rng(0).permutation(np.argwhere(chosen))[:_PATCHES]
     width = max(layer.field, 17)
     section(
@@ -120,7 +121,7 @@ def _patches(result: Result, chosen: Array) -> None:
     gallery(cards, "patches", columns=_PATCHES // 2, clickable=False)
 
 
-def _csv(result: Result, chosen: Array) -> str:
+def _csv(result: Result, selection: Selection) -> str:
     space = result.space
     found = pixel_features(
         result.run,
@@ -130,10 +131,5 @@ def _csv(result: Result, chosen: Array) -> str:
         seed=space.seed,
         layer=space.layer,
     )
-    return found.to_frame()[chosen.ravel()].to_csv(index=False)
-
-
-def _png(mask: Array) -> bytes:
-    file = io.BytesIO()
-    Image.fromarray(mask.astype(np.uint8) * 255).save(file, "PNG")
-    return file.getvalue()
+    cells = selection.on(result.layers[-1])
+    return found.to_frame()[cells.ravel()].to_csv(index=False)

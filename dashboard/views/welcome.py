@@ -3,7 +3,7 @@
 import streamlit as st
 
 from analysis.jobs import Job, Request
-from dashboard.choices import runs_folder
+from dashboard.access import runs_folder
 from dashboard.progress import follow_or_offer
 from dashboard.text import plain
 
@@ -17,7 +17,8 @@ def show() -> None:
         job.start(Request(sample="eggs"))
         st.rerun()
     st.write(
-        "To study your own images, with masks or boxes, open **New study**, or run this and "
-        f"reload. The app lists the runs in {plain(runs_folder())}."
+        "To train a detector from scribbles, open **Draw**. To study images with masks or boxes, "
+        f"open **New study**, or run this and reload. "
+        f"The app lists the runs in {plain(runs_folder())}."
     )
     st.code(f"flimboard study DATA --out {runs_folder() / 'my-study'}", "bash", width=700)

@@ -9,8 +9,9 @@ class Gallery {
   show({ cards, columns, clickable }) {
     this.node.style.setProperty("--fb-columns", columns);
     this.node.replaceChildren();
-    cards.forEach(({ picture, inset, title, lines, hint, colour }, index) => {
+    cards.forEach(({ picture, inset, title, lines, hint, colour, off }, index) => {
       const card = element(clickable ? "button" : "div", "fb-card", this.node);
+      card.classList.toggle("fb-off", off);
       Object.assign(card, { title: hint, onclick: clickable ? () => this.send(index) : null });
       const image = Object.assign(element("img", "", card), { src: picture, alt: hint || title });
       if (colour) image.style.borderBottom = `3px solid ${colour}`;

@@ -1,0 +1,148 @@
+"""Running a model on a folder of images, and writing what it finds."""
+
+import json
+from collections import Counter
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from analysis.datasets.images import read_pixels
+from analysis.datasets.intensity import rule_for
+from analysis.datasets.layout import find_images
+from analysis.datasets.names import read_list, without_suffix
+from analysis.drilldown.pictures import png_bytes, with_boxes
+from analysis.errors import InputError, explain, first_of
+from analysis.files import csv_text, digest
+from analysis.models.model import Model
+from analysis.outputs import OutputFolder, claim
+from analysis.scoring import BOX_COLUMNS
+from analysis.tasks import Workers
+from flimcore import Array
+from flimcore.boxes import Detections
+
+DETECTIONS, IMAGES, COCO = "detections.csv", "images.csv", "detections.json"
+# By folder: from an image's detections, and a way to get its picture, to a picture to save.
+PICTURES: dict[str, Callable[[Detections, Callable[[], Array]], Array]] = {
+    "saliency": lambda found, _: found.saliency,
+    "masks": lambda found, _: found.mask * np.uint8(255),
+    "overlays": lambda found, picture: with_boxes(picture(), found.boxes),
+}
+EXTRAS = ("coco", *PICTURES)
+
+
+@dataclass(frozen=True, eq=False)
+class Findings:
+    """A row for each box and for each image; the masks passed over; and older files still there."""
+
+    detections: pd.DataFrame
+    images: pd.DataFrame
+    passed_over: list[str]
+    earlier_files: list[str]
+
+
+def detect_folder(
+    model: Model,
+    images: Path,
+    out: Path,
+    workers: Workers,
+    *,
+    extras: Collection[str] = (),
+    only: Path | None = None,
+    force: bool = False,
+    fence: Sequence[Path] | None = None,
+) -> Findings:
+    """Detect in one image or in all below a folder, or in those that the file ``only`` lists.
+
+    ``extras`` may name any of the `EXTRAS`. An image that cannot be used stops no
+    other: the error for it is raised once their results are written.
+    """
+    if strangers := sorted(set(extras) - set(EXTRAS)):
+        raise InputError(f"extras must be among {', '.join(EXTRAS)}, not {strangers[0]!r}.")
+    root, names, passed_over = find_images(images, fence)
+    names = read_list(only, names, "image") if only else names
+    stems = Counter(without_suffix(name).casefold() for name in names)
+    # Images that differ only in their endings keep them.
+    plain = {n: without_suffix(n) for n in names if stems[without_suffix(n).casefold()] == 1}
+    kinds = [kind for kind in PICTURES if kind in extras]
+    files = {n: {kind: f"{kind}/{plain.get(n, n)}.png" for kind in kinds} for n in names}
+    source = digest(model.to_bytes(), str(images.resolve()), names if only else [])
+    other = "the detections of another model, or of other images"
+    with claim(out, source, other, force=force) as folder:
+        pictures = [file for own in files.values() for file in own.values()]
+        folder.check([DETECTIONS, IMAGES, *[COCO] * ("coco" in extras), *pictures])
+        results = workers.map(
+            "Detecting", lambda name: _detect(model, root, name, folder, files[name]), names
+        )
+        columns = ["image", "width", "height", "detections", "problem"]
+        table = pd.DataFrame([row for row, _ in results], columns=columns).convert_dtypes()
+        boxes = [box for _, own in results for box in own]
+        detections = pd.DataFrame(boxes, columns=["image", *BOX_COLUMNS, "score"])
+        folder.write(IMAGES, csv_text(table).encode())
+        folder.write(DETECTIONS, csv_text(detections).encode())
+        if "coco" in extras:
+            folder.write(COCO, _coco(table, detections).encode())
+    if problems := table["problem"].dropna().tolist():
+        error = first_of(problems, f"{out / IMAGES} lists them.")
+        raise InputError(
+            f"{error}" + f" The other images' results are in {out}." * (len(problems) < len(names))
+        )
+    return Findings(detections, table, passed_over, folder.earlier_files)
+
+
+def _detect(
+    model: Model, root: Path, name: str, folder: OutputFolder, files: dict[str, str]
+) -> tuple[dict[str, Any], list[tuple[Any, ...]]]:
+    """Return an image's row and its boxes' rows, and write its pictures."""
+    try:
+        pixels = read_pixels(root / name)
+        rule = rule_for(pixels, model.recipe.preprocessing, root / name)
+    except (InputError, OSError) as error:
+        return {"image": name, "problem": explain(error)}, []
+    found = model.decode(model.encoder.encode(rule(pixels))[-1], pixels.shape)
+    for kind, file in files.items():
+        folder.write(file, png_bytes(PICTURES[kind](found, lambda: rule.picture(pixels))))
+    height, width, _ = pixels.shape
+    row = {"image": name, "width": width, "height": height, "detections": len(found.boxes)}
+    scores = found.scores.round(6).tolist()
+    return row, [
+        (name, *box, score) for box, score in zip(found.boxes.tolist(), scores, strict=True)
+    ]
+
+
+def _coco(images: pd.DataFrame, detections: pd.DataFrame) -> str:
+    """Return a COCO file. Ids start at 1, since pycocotools takes an id of 0 for no match."""
+    listed = images[images["problem"].isna()].to_dict("records")
+    ids = {row["image"]: number for number, row in enumerate(listed, 1)}
+    annotations = [
+        {
+            "id": number,
+            "image_id": ids[name],
+            "category_id": 1,
+            "bbox": [x0, y0, x1 - x0, y1 - y0],
+            "area": (x1 - x0) * (y1 - y0),
+            "iscrowd": 0,
+            "score": score,
+        }
+        for number, (name, x0, y0, x1, y1, score) in enumerate(
+            detections.itertuples(index=False), 1
+        )
+    ]
+    record = {
+        "info": {"description": "Detections by flimboard"},
+        "images": [
+            {
+                "id": ids[r["image"]],
+                "file_name": r["image"],
+                "width": r["width"],
+                "height": r["height"],
+            }
+            for r in listed
+        ],
+        "annotations": annotations,
+        "categories": [{"id": 1, "name": "object"}],
+    }
+    return json.dumps(record)
