@@ -58,7 +58,10 @@ class Easel:
     ) -> None:
         self.root, self.fence = root, fence
         self.marker_folder = marker_folder or root / "markers"
-        self._sources = find_layout(root, marker_folder, fence).sources
+        layout = find_layout(root, marker_folder, fence)
+        if layout.marker_problems:
+            raise InputError(layout.marker_problems[0])
+        self._sources = layout.sources
         self.names = [source.image for source in self._sources]
         if not self.names:
             raise InputError(f"{root} holds no image that can be read. Try flimboard check.")
@@ -80,7 +83,9 @@ class Easel:
     def can_save(self) -> bool:
         """Whether the markers' folder can be written to, or made."""
         folder = self.marker_folder.absolute()
-        return os.access(next(f for f in (folder, *folder.parents) if f.exists()), os.W_OK)
+        nearest = next(each for each in (folder, *folder.parents) if each.exists())
+        # An administrator may write anywhere, but a folder marked read-only is meant to stay so.
+        return os.access(nearest, os.W_OK) and bool(nearest.stat().st_mode & 0o222)
 
     def copied_to(self, folder: Path) -> "Easel":
         """Return an easel that keeps its markers in a folder, which starts with copies of these."""

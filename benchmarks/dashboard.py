@@ -1,14 +1,17 @@
 """How long the dashboard takes to answer in Chromium, with its projections cached."""
 
+import shutil
 from collections.abc import Iterator
+from pathlib import Path
 from statistics import median
+from tempfile import TemporaryDirectory
 
 import numpy as np
 from playwright.sync_api import Browser, Page, sync_playwright
 
 import flimboard
 from analysis.projection.cache import Projection
-from benchmarks.common import real_run, report, timed
+from benchmarks.common import real_data, real_run, report, timed
 from tests.browser import BIN, drag, launch, open_page, serving, settle, wait_for_view
 
 REPEATS = 7
@@ -18,6 +21,7 @@ _TIME_THE_REDRAW = """() => { window.redrawn = new Promise((resolve) => addEvent
     ({ timeStamp }) => requestAnimationFrame(
         () => setTimeout(() => resolve(performance.now() - timeStamp))),
     { once: true })); }"""
+_IS_SAVED = "document.querySelector('.fb-saved').textContent === 'Saved'"
 
 
 def lasso_seconds(page: Page, turn: int) -> float:
@@ -87,6 +91,26 @@ def measure(browser: Browser, run: flimboard.Run, query: str) -> Iterator[tuple[
         page.close()
 
 
+def stroke_seconds(browser: Browser) -> list[float]:
+    """Time strokes on a copy of schisto's five marked images, until the model has followed."""
+    with TemporaryDirectory() as temporary:
+        for folder in ("orig", "markers"):
+            copy = shutil.copytree(real_data("schisto") / folder, Path(temporary, folder))
+            copy.chmod(0o755)
+        with serving(BIN / "flimboard", "app", temporary, "--port") as address:
+            page = browser.new_page(viewport={"width": 1920, "height": 1200})
+            page.goto(f"{address}/?page=draw&folder={temporary}")
+            page.get_by_role("button", name="Background", exact=True).click()
+            settle(page)
+            seconds = []
+            for row in np.linspace(0.05, 0.35, REPEATS):
+                drag(page, page.locator(".fb-easel canvas"), [(0.1, row), (0.4, row)])
+                seconds.append(timed(page.wait_for_function, _IS_SAVED)[0])
+                settle(page)
+            page.close()
+    return seconds
+
+
 def main() -> None:
     """Run the benchmark on 5 and on 15 panels of 40,000 pixels, and on a larger data set."""
     same_size = [{}, {"pool_stride": 1}, {"pool_stride": 1}]
@@ -102,6 +126,15 @@ def main() -> None:
             for case, (run, query) in cases.items()
             for action, seconds in measure(browser, run, query)
         ]
+        seconds = stroke_seconds(browser)
+        rows.append(
+            {
+                "case": "schisto, 5 marked",
+                "action": "stroke to saliency",
+                "median": median(seconds),
+                "most": max(seconds),
+            }
+        )
     report("Seconds to answer", rows)
 
 

@@ -150,6 +150,7 @@ def detect(
     found = detect_folder(
         loaded, Path(images), Path(out), Workers(workers), extras=extras, force=force
     )
+    found.raise_problems()
     return found.detections
 
 

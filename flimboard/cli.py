@@ -1,5 +1,6 @@
 """The program ``flimboard``: its commands, and what it does with a user's mistake."""
 
+import io
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -79,6 +80,8 @@ def dashboard(
 
 def main() -> None:
     """Run a command. A user's mistake gives one message and status 2."""
+    if isinstance(sys.stdout, io.TextIOWrapper):  # Windows' pipes lack signs such as ρ.
+        sys.stdout.reconfigure(errors="replace")
     try:
         app(prog_name="flimboard")
     except (InputError, OSError) as error:

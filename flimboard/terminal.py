@@ -2,7 +2,6 @@
 
 from collections.abc import Hashable, Iterator, Mapping
 from contextlib import contextmanager
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
@@ -86,12 +85,12 @@ def print_training(training: "Training") -> None:
     print_dataset(training.dataset, topics)
 
 
-def print_findings(found: "Findings", out: Path) -> None:
+def print_findings(found: "Findings") -> None:
     """Print what a detection wrote."""
     with_some = (found.images["detections"] > 0).sum()
     lines = [
         f"Found {count(len(found.detections), 'object')} in {with_some:,} of "
-        f"{count(len(found.images), 'image')}. Wrote {out / 'detections.csv'}."
+        f"{count(len(found.images), 'image')}. Wrote {found.out / 'detections.csv'}."
     ]
     if found.passed_over:
         lines.append(

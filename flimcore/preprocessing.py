@@ -33,6 +33,9 @@ class Preprocessing:
     lab: bool = False
     intensity: Intensity = "range"
     stored_channels: int = 3
+    # What the rule was made from, to know a later image that is stored otherwise.
+    dimmest_peak: float = 0
+    some_grey: bool = True
 
     def scale(self, pixels: Array) -> Array:
         """Return the chosen channels at about [0, 1], before any change of colour space."""

@@ -189,3 +189,13 @@ def test_an_app_behind_a_proxy_is_read_only(page, app):
     page.context.set_extra_http_headers({"X-Forwarded-For": "192.0.2.1"})
     page.goto(f"{app}/?page=draw")
     expect(page.get_by_text("so it is read-only")).to_be_visible()
+
+
+@pytest.mark.parametrize(("first", "later"), [("day1", "day0"), ("raw", "images")])
+def test_markers_stay_with_their_image_when_the_folder_grows(tmp_path, first, later):
+    blob_set(tmp_path, 1, image=first + "/{}.png", mask=".unused/{}.png")
+    if first == "raw":
+        shutil.copytree(tmp_path / first, tmp_path / later)
+    Easel(tmp_path).draw(Stroke(image=f"{first}/0.png", label=1, radius=3, points=[(5, 5)]))
+    shutil.copytree(tmp_path / first, tmp_path / later, dirs_exist_ok=True)
+    assert list(Easel(tmp_path).marked()) == [f"{first}/0.png"]

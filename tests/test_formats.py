@@ -297,3 +297,38 @@ def test_check_lists_every_problem_at_once(tmp_path):
     assert "images/3.png has no truth file" in done.stdout
     assert "1 pixel in images/4.png disagree" in done.stdout
     assert (done.returncode, done.stderr) == (2, f"Error: {root} has 6 problems to mend.\n")
+
+
+@pytest.mark.parametrize(
+    ("stored", "options"),
+    [
+        (MASK, {"photometric": "miniswhite"}),
+        (255 - MASK, {"photometric": "miniswhite"}),
+        (
+            MASK,
+            {"photometric": "palette", "colormap": np.tile(257 * np.arange(255, -1, -1), (3, 1))},
+        ),
+        (np.dstack([0 * MASK] * 3 + [MASK]), {"photometric": "rgb"}),
+    ],
+)
+def test_inverted_and_transparent_tiff_masks_mark_the_object(tmp_path, stored, options):
+    save(tmp_path / "a.png", PIXELS)
+    tifffile.imwrite(tmp_path / "a_mask.tif", stored, **options)
+    assert read_dataset(tmp_path)[0].images[0].boxes == (BOX,)
+
+
+@pytest.mark.parametrize(("mask", "chosen"), [(255 - MASK, 0), (1 + MASK // 255, 2)])
+def test_masks_that_mark_the_background_need_their_class_named(tmp_path, mask, chosen):
+    save(tmp_path / "a.png", PIXELS)
+    save(tmp_path / "a_mask.png", mask)
+    with pytest.raises(InputError, match="seem to mark the background"):
+        read_dataset(tmp_path)
+    assert read_dataset(tmp_path, DataSettings(classes=chosen))[0].images[0].boxes == (BOX,)
+
+
+def test_a_table_never_gives_one_folders_boxes_to_another(tmp_path):
+    for name in ("day2/0.png", "day2/1.png"):
+        save(tmp_path / name, PIXELS)
+    write(tmp_path / "t.csv", "image,x0,y0,x1,y1\nday1/0.png,1,1,9,9\nday2/1.png,1,1,9,9")
+    dataset, _ = read_dataset(tmp_path)
+    assert (list(dataset.entries), dataset.unused) == (["day2/1.png"], ("day1/0.png in t.csv",))

@@ -241,3 +241,32 @@ def test_a_runs_markers_and_split_go_out_as_the_labs_files_and_feed_a_study(tmp_
             drawn, tmp_path / "paper", only=["figure4", "figure5", "figure6"]
         ).left_out
     )
+
+
+def test_a_smaller_scale_or_a_grey_file_is_refused_and_alpha_is_ignored(model):
+    for scale, smaller in ((np.uint16(257), np.uint16(16)), (1.0, 1 / 255)):
+        with pytest.raises(flimboard.InputError, match="Save it as they are"):
+            flimboard.fit([image * scale for image in IMAGES], MASKS).predict(NEW * smaller)
+    with pytest.raises(flimboard.InputError, match="is grey"):
+        model.predict(NEW[..., 0])
+    assert not len(model.predict(0 * NEW).boxes)
+    with_alpha = [np.asarray(Image.fromarray(each).convert("RGBA")) for each in (*IMAGES, *MASKS)]
+    assert flimboard.fit(with_alpha[:3], with_alpha[3:]).to_bytes() == model.to_bytes()
+
+
+def test_a_truth_word_in_an_images_name_and_a_damaged_volume_hide_nothing(model, tmp_path):
+    root = blob_set(tmp_path / "set", 2)
+    save(root / "new/Ann 5.png", NEW)
+    write(root / "new/scan.nii.gz", "cut short")
+    with pytest.raises(flimboard.InputError, match=r"scan\.nii\.gz cannot be decoded"):
+        flimboard.detect(model, root, tmp_path / "out")
+    names = pd.read_csv(tmp_path / "out/detections.csv")["image"].tolist()
+    assert names == ["images/0.png", "images/1.png", "new/Ann 5.png"]
+
+
+def test_a_predicted_mask_is_truth_only_once_someone_has_corrected_it(model, tmp_path):
+    for number, image in enumerate(IMAGES):
+        save(tmp_path / f"images/{number}.png", image)
+    flimboard.detect(model, tmp_path / "images", tmp_path, extras=["masks", "overlays"])
+    save(tmp_path / "masks/1.png", MASKS[1])
+    assert flimboard.train(tmp_path).recipe.training_images == ("images/1.png",)

@@ -16,6 +16,7 @@ from analysis.files import Stamp, stamp
 
 _IMAGE_COLUMNS = ("image", "filename", "file", "imagename", "imagepath", "path", "imageid", "name")
 _CLASS_COLUMNS = ("class", "label", "category", "classname", "categoryid", "classid")
+_SCORE_COLUMNS = {"score", "scores", "confidence", "conf", "probability", "prob"}
 # Four columns, and whether the last two are a width and a height.
 _BOX_COLUMNS = {
     ("xmin", "ymin", "xmax", "ymax"): False,
@@ -70,25 +71,30 @@ def _read_coco(path: Path, text: str) -> dict[str, Labelled]:
 
 
 def _coco_images(path: Path, record: dict[str, Any]) -> dict[str, Labelled]:
-    names = {str(each["id"]): str(each["name"]) for each in record.get("categories", [])}
+    names = {_text(each["id"]): _text(each["name"]) for each in record.get("categories", [])}
     by_id = {
-        str(each["id"]): Labelled((int(each.get("height") or 0), int(each.get("width") or 0)))
+        _text(each["id"]): Labelled((int(each.get("height") or 0), int(each.get("width") or 0)))
         for each in record["images"]
     }
-    images = {str(each["file_name"]): by_id[str(each["id"])] for each in record["images"]}
+    images = {_text(each["file_name"]): by_id[_text(each["id"])] for each in record["images"]}
     if not len(images) == len(by_id) == len(record["images"]):
         raise InputError(f"{path} lists an image's id or file_name twice. Keep one of them.")
     for number, each in enumerate(record["annotations"], 1):
-        where, kind = f"{path}, annotation {number}", str(each.get("category_id", ""))
-        if str(each["image_id"]) not in by_id:
+        where, kind = f"{path}, annotation {number}", _text(each.get("category_id", ""))
+        if _text(each["image_id"]) not in by_id:
             raise InputError(
                 f"{where} is of image {each['image_id']!r}, which the file does not list."
             )
         x, y, width, height = (read_number(str(value), where) for value in each["bbox"])
         if not each.get("iscrowd"):
             box = Box((x, y, x + width, y + height), (names.get(kind, kind), kind), where)
-            by_id[str(each["image_id"])].boxes.append(box)
+            by_id[_text(each["image_id"])].boxes.append(box)
     return images
+
+
+def _text(value: object) -> str:
+    """Write an id or a name plainly: tools give the id 3 as 3, 3.0 or "3"."""
+    return f"{value:.0f}" if isinstance(value, float) and value.is_integer() else str(value).strip()
 
 
 def _read_csv(path: Path, text: str) -> dict[str, Labelled]:
@@ -116,11 +122,7 @@ def _csv_rows(
         delimiter = max(",;\t", key=line.count)
         header = [re.sub(r"[\W_]", "", cell.lower()) for cell in line.split(delimiter)]
         layout = next((pair for pair in _BOX_COLUMNS.items() if set(pair[0]) <= set(header)), None)
-        if (
-            not layout
-            or not set(header) & set(_IMAGE_COLUMNS)
-            or {"score", "confidence"} & set(header)
-        ):
+        if not layout or not set(header) & set(_IMAGE_COLUMNS) or _SCORE_COLUMNS & set(header):
             continue
         reader = csv.reader(lines[start + 1 :], delimiter=delimiter, skipinitialspace=True)
         for cells in reader:

@@ -10,11 +10,12 @@ from pathlib import Path, PurePath
 
 import cv2
 import numpy as np
+from numpy.typing import ArrayLike
 from PIL import Image
 
 from analysis.datasets.limits import MOST_PIXELS, check_size
-from analysis.datasets.tiffs import TIFF_SUFFIXES, read_tiff
-from analysis.datasets.volumes import VOLUME_SUFFIXES, file_of, read_slice
+from analysis.datasets.tiffs import TIFF_SUFFIXES, read_tiff, without_alpha
+from analysis.datasets.volumes import VOLUME_SUFFIXES, file_of, read_slice, slice_marks
 from analysis.errors import InputError
 from flimcore import Array
 
@@ -40,7 +41,8 @@ def read_pixels(path: Path) -> Array:
     if file_of(path) != path:
         return checked_pixels(read_slice(path), path)
     if suffix_of(path) in VOLUME_SUFFIXES:
-        raise InputError(f"{path} is a volume. Name one of its slices, as {path.name}#042.")
+        example = path.name + slice_marks(path)[0]
+        raise InputError(f"{path} is a volume. Name one of its slices, as {example}.")
     with decoding(path):
         if suffix_of(path) in TIFF_SUFFIXES:
             return checked_pixels(read_tiff(path), path)
@@ -70,6 +72,12 @@ def checked_pixels(values: Array, source: object) -> Array:
                 f"{source} has pixels that are NaN or infinite. Replace them with numbers."
             )
     return pixels * np.uint8(255) if pixels.dtype == bool else pixels
+
+
+def array_pixels(values: ArrayLike, source: str) -> Array:
+    """Return a user's array as `read_pixels` returns a file: checked, and without alpha."""
+    pixels = checked_pixels(np.asarray(values), source)
+    return without_alpha(pixels) if pixels.shape[2] == 4 else pixels
 
 
 def open_image(file: Path | io.BytesIO, path: Path) -> Image.Image:

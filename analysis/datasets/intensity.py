@@ -47,21 +47,27 @@ def choose_preprocessing(profiles: Sequence[Profile], settings: DataSettings) ->
     storages = sorted({profile.storage for profile in profiles})
     ranges = {each: _range([p for p in profiles if p.storage == each]) for each in storages}
     lab = settings.lab and channels == (0, 1, 2) and fullest.channels == 3
-    return Preprocessing(ranges, channels, lab, settings.intensity, fullest.channels)
+    dimmest = min(_peak(profile, ranges) for profile in profiles)
+    some_grey = any(profile.channels == 1 for profile in profiles)
+    return Preprocessing(
+        ranges, channels, lab, settings.intensity, fullest.channels, dimmest, some_grey
+    )
 
 
 def rule_for(pixels: Array, rule: Preprocessing, source: object) -> Preprocessing:
     """Return a rule for a new image, which may be stored at another depth than the rule's own."""
     own = profile_of(pixels, source)
-    if own.channels not in (1, rule.stored_channels):
+    # A colour file may well be all grey, such as a black frame.
+    if own.channels != rule.stored_channels and (
+        own.channels > 1 or not (rule.some_grey or pixels.shape[2] > 1)
+    ):
         kinds = {1: "is grey", 3: "is in colour"}
         found, known = (
             kinds.get(n, f"has {n} channels") for n in (own.channels, rule.stored_channels)
         )
         raise InputError(f"{source} {found}, but each training image {known}. Save it as they are.")
     if own.storage in rule.ranges:
-        low, high = rule.ranges[own.storage]
-        if own.high - low <= 8 * (high - low):
+        if rule.intensity == "tissue-median" or not _on_another_scale(own, rule):
             return rule
     # Depths convert only where both sides plainly run from black to white.
     elif all(name.startswith("uint") or ends == (0, 1) for name, ends in rule.ranges.items()) and (
@@ -73,6 +79,18 @@ def rule_for(pixels: Array, rule: Preprocessing, source: object) -> Preprocessin
         f"{source} is stored as {own.storage} from {own.low:g} to {own.high:g}, but the training "
         f"images as {known}. Save it as they are."
     )
+
+
+def _peak(profile: Profile, ranges: dict[str, tuple[float, float]]) -> float:
+    low, high = ranges[profile.storage]
+    return (profile.high - low) / (high - low)
+
+
+def _on_another_scale(own: Profile, rule: Preprocessing) -> bool:
+    """Tell far too bright an image, or a far too dim one that fits 12 bits or 0 to 1."""
+    peak, smaller = _peak(own, rule.ranges), {"uint16": _TWELVE_BITS, "float32": 1}
+    fits = 0 <= own.low < own.high <= smaller.get(own.storage, 0) < rule.ranges[own.storage][1] / 8
+    return peak > 8 or (fits and peak < rule.dimmest_peak / 8)
 
 
 def _full_scale(profile: Profile) -> float:

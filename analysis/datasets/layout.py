@@ -3,19 +3,18 @@
 import os
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePosixPath
 
 from analysis.datasets.box_tables import read_box_table
 from analysis.datasets.images import IMAGE_SUFFIXES, suffix_of
 from analysis.datasets.names import NameIndex
-from analysis.datasets.roles import File, describe, match, patients, shared_start
-from analysis.datasets.seeds import SEEDS_ENDING
+from analysis.datasets.roles import SEEDS_ENDING, File, describe, match, patients, shared_start
 from analysis.datasets.truth import MASKS, TRUTH_FORMATS
-from analysis.datasets.volumes import VOLUME_SUFFIXES, file_of, holds_labels, slice_marks
+from analysis.datasets.volumes import VOLUME_SUFFIXES, holds_labels, slice_marks
 from analysis.errors import InputError, explain
-from analysis.files import is_within
+from analysis.files import digest, is_within
 from analysis.outputs import read_journal
 
 
@@ -40,6 +39,11 @@ class Layout:
     sources: list[Source] = field(default_factory=list)
     unused: list[str] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
+    # These matter only where markers are used.
+    marker_problems: list[str] = field(default_factory=list)
+    # The picture files, by what each is taken for.
+    images: list[str] = field(default_factory=list)
+    masks: list[str] = field(default_factory=list)
 
     @contextmanager
     def noting(self) -> Iterator[None]:
@@ -76,13 +80,15 @@ def find_layout(
             "in it or in folders below it."
         )
     layout = Layout(root, fence)
-    images = [file for file in pictures if not file.marked_as_truth] or pictures
+    images = _images_among(pictures)
     others = sorted(set(files) - set(images), key=lambda file: file.path)
     sources = _with_truth(layout, images, others)
     seeds = others if marker_folder is None else map(describe, sorted(_walk(marker_folder, fence)))
     drawn = [file for file in seeds if file.suffix == SEEDS_ENDING]
     used = {source.truth for source in sources.values()}
     layout.unused += [f.path for f in others if f.suffix in IMAGE_SUFFIXES and f.path not in used]
+    layout.images = [file.path for file in sources]
+    layout.masks = [file.path for file in pictures if file not in sources]
     layout.sources = _in_slices(layout, sources)
     _add_markers(layout, drawn, marker_folder)
     return layout
@@ -96,25 +102,20 @@ def find_images(
     Truth that is unclear or damaged does not matter here.
     """
     if path.is_file():
-        names, root, masks = [path.name], path.parent, []
+        root, files, masks = path.parent, [path.name], []
     else:
-        layout, root = find_layout(path, fence=fence), path
-        paired = {
-            file_of(root / s.truth) for s in layout.sources if s.truth and s.truth_format == MASKS
-        }
-        pictures = [
-            name for name in sorted(_walk(root, fence)) if suffix_of(name) in IMAGE_SUFFIXES
-        ]
-        # Where no mask has an image, a word such as "label" in a name is a coincidence.
-        masks = [n for n in pictures if root / n in paired or (paired and n in layout.unused)]
-        names = sorted(set(pictures) - set(masks))
-    slices = {n: slice_marks(root / n) for n in names if suffix_of(n) in VOLUME_SUFFIXES}
-    return root, [name + mark for name in names for mark in slices.get(name, [""])], masks
+        layout = find_layout(path, fence=fence)
+        root, files, masks = path, layout.images, layout.masks
+    marks = {file: [""] for file in files}
+    for file in (file for file in files if suffix_of(file) in VOLUME_SUFFIXES):
+        with suppress(InputError, OSError):  # It says what is wrong when it is read.
+            marks[file] = slice_marks(root / file)
+    return root, [file + mark for file in files for mark in marks[file]], masks
 
 
 def _walk(root: Path, fence: Sequence[Path] | None) -> Iterator[str]:
     """Yield the files below ``root``, without hidden ones, loops of links, or our own results."""
-    results: set[Path] = set()
+    results: dict[Path, set[str]] = {}
     for folder, children, names in os.walk(root, followlinks=True):
         here = Path(folder)
         within = here.relative_to(root)
@@ -122,13 +123,22 @@ def _walk(root: Path, fence: Sequence[Path] | None) -> Iterator[str]:
         if looped or not is_within(here, fence) or ("run.json" in names and here != root):
             children.clear()
             continue
-        results |= {here / name for name in read_journal(here)[1]}
+        results |= {here / name: digests for name, digests in read_journal(here)[1].items()}
         children[:] = [name for name in children if not name.startswith((".", "__MACOSX"))]
-        for name in names:
-            if not (name.startswith(".") or here / name in results) and is_within(
-                here / name, fence
+        for path in (here / name for name in names if not name.startswith(".")):
+            # A result that someone has corrected, such as a mask, is theirs.
+            if is_within(path, fence) and not (
+                path in results and digest(path.read_bytes()) in results[path]
             ):
-                yield (within / name).as_posix()
+                yield (within / path.name).as_posix()
+
+
+def _images_among(pictures: list[File]) -> list[File]:
+    """Tell images from masks. A name such as *Ann 1* is a mask's only if a mask has its word."""
+    plain = [file for file in pictures if not file.marked_as_truth]
+    marked = [file for file in pictures if file.marked_as_truth]
+    words = {w for _, mask in match(plain, marked, "", lambda _: None) for w in mask.truth_words}
+    return [f for f in pictures if not (f.in_truth_folder or f.truth_words & words)] or pictures
 
 
 def _with_truth(layout: Layout, images: list[File], others: list[File]) -> dict[File, Source]:
@@ -230,7 +240,9 @@ def _in_slices(layout: Layout, sources: dict[File, Source]) -> list[Source]:
 def _add_markers(layout: Layout, drawn: list[File], folder: Path | None) -> None:
     # A slice has no ending of its own, and its seeds file is named after all of its name.
     by_file = {describe(s.image + ".png" * ("#" in suffix_of(s.image))): s for s in layout.sources}
-    paired = dict(match(list(by_file), drawn, "markers", layout.complain))
+    notes = Layout(layout.root)
+    paired = dict(match(list(by_file), drawn, "markers", notes.complain))
+    layout.marker_problems = notes.problems
     place = folder.resolve() if folder else PurePosixPath()
     layout.sources = [
         replace(source, markers=(place / paired[file].path).as_posix())

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from analysis.datasets.images import IMAGE_SUFFIXES, suffix_of
+from analysis.datasets.roles import describe
 from analysis.datasets.text import read_text
 from analysis.errors import first_of
 
@@ -24,6 +25,7 @@ class NameIndex:
         fits = {
             name: (_shared_ending(wanted, _parts(name)), suffix_of(name) == suffix_of(text))
             for name in self._by_stem.get(wanted[-1], ())
+            if not _in_other_folders(text, name)
         }
         return [name for name, fit in fits.items() if fit == max(fits.values())]
 
@@ -62,6 +64,12 @@ def without_suffix(name: str) -> str:
 def _parts(text: str) -> list[str]:
     plain = unicodedata.normalize("NFC", text).casefold().replace("\\", "/")
     return without_suffix(plain).split("/")
+
+
+def _in_other_folders(first: str, second: str) -> bool:
+    """Tell day1/7.png from day2/7.png. A folder such as *images* says nothing."""
+    one, other = (describe("/".join(_parts(path)[-2:])).folders for path in (first, second))
+    return bool(one and other and one != other)
 
 
 def _shared_ending(first: list[str], second: list[str]) -> int:

@@ -5,12 +5,16 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, TypeAlias
 
+import numpy as np
+
 from analysis.datasets.appearance import Appearance, appearance_of
 from analysis.datasets.dataset import SYNTHETIC_NOTICE, Dataset, Entry, read_source
 from analysis.datasets.images import read_pixels
 from analysis.datasets.intensity import Profile, choose_preprocessing, profile_of
 from analysis.datasets.layout import Layout, Source, find_layout
+from analysis.datasets.masks import border_share
 from analysis.datasets.seeds import read_seeds
+from analysis.datasets.truth import MASKS
 from analysis.errors import InputError, first_of
 from analysis.files import digest
 from analysis.settings import DataSettings
@@ -32,6 +36,7 @@ class _Reading:
     profile: Profile
     appearance: Appearance
     labels: tuple[tuple[str, ...], ...]
+    on_border: float
 
 
 @dataclass(frozen=True)
@@ -77,6 +82,7 @@ def inspect(
     """Read the wanted images of a layout, going on past any problem."""
     root, name = layout.root, name or layout.root.resolve().name
     sources = [source for source in layout.sources if _is_wanted(source, wanted)]
+    layout.problems += layout.marker_problems if wanted != "truth" else []
     if not sources and not layout.problems:
         layout.problems.append(_nothing_to_read(layout, wanted))
 
@@ -166,15 +172,24 @@ def _read(
         boxes=truth.boxes.tolist(),
         specks=truth.specks,
     )
+    on_border = 0 if truth.classes is None else border_share(truth.classes == OBJECT)
     profile = profile_of(pixels, root / source.image)
-    return _Reading(entry, profile, appearance_of(pixels), truth.labels)
+    return _Reading(entry, profile, appearance_of(pixels), truth.labels, on_border)
 
 
 def _classes(root: Path, readings: list[_Reading], settings: DataSettings) -> tuple[str, ...]:
     """Return the classes that the truth has, provided that the chosen ones are among them."""
     labels = {names for reading in readings for names in reading.labels}
     found = tuple(sorted({names[0] for names in labels}, key=lambda name: (len(name), name)))
-    known = {name.casefold() for names in labels for name in names}
+    shares = [reading.on_border for reading in readings if reading.entry.boxes]
+    if not settings.classes and shares and np.mean(np.array(shares) > 0.9) > 0.8:
+        raise InputError(
+            f"The masks in {root} mark the images' whole borders, so they seem to mark the "
+            f"background. Say which value is the object with --classes: 0, or one of "
+            f"{', '.join(found[:20])}."
+        )
+    known = {"0"} if any(reading.entry.truth_format == MASKS for reading in readings) else set()
+    known |= {name.casefold() for names in labels for name in names}
     if labels and (strangers := [name for name in settings.classes if name not in known]):
         raise InputError(
             f"The setting classes asks for {strangers[0]!r}, but the truth in {root} has "

@@ -13,7 +13,8 @@ from itertools import combinations, takewhile
 from pathlib import PurePosixPath
 
 from analysis.datasets.images import suffix_of
-from analysis.datasets.seeds import SEEDS_ENDING
+
+SEEDS_ENDING = "-seeds.txt"
 
 
 def _words(text: str) -> frozenset[str]:
@@ -38,7 +39,13 @@ class File:
     exact_name: str
     name: tuple[str, ...]
     folders: tuple[tuple[str, ...], ...]
-    marked_as_truth: bool
+    truth_words: frozenset[str]
+    in_truth_folder: bool
+
+    @property
+    def marked_as_truth(self) -> bool:
+        """Whether its name or a folder has a word such as *mask*."""
+        return bool(self.truth_words)
 
 
 def shared_start(paths: list[list[str]]) -> int:
@@ -56,10 +63,10 @@ def describe(path: str, around: int = 0) -> File:
     folders = [_split(part) for part in file.parent.parts]
     if suffix == SEEDS_ENDING:
         folders = [[word for word in words if word not in _MARKER_WORDS] for words in folders]
-    telling = [*name[:1], *name[-1:], *(word for words in folders[around:] for word in words)]
-    marked = not _TRUTH_WORDS.isdisjoint(telling)
+    by_folder = _TRUTH_WORDS.intersection(word for words in folders[around:] for word in words)
+    marks = by_folder | _TRUTH_WORDS.intersection([*name[:1], *name[-1:]])
     places = tuple(filter(None, map(_without_roles, folders)))
-    return File(path, suffix, stem, _without_roles(name), places, marked)
+    return File(path, suffix, stem, _without_roles(name), places, marks, bool(by_folder))
 
 
 def _split(text: str) -> list[str]:
@@ -75,7 +82,7 @@ def match(
 ) -> Iterator[tuple[File, File]]:
     """Yield each image with the other file of its name whose folders fit it best."""
 
-    def best(fits: dict[File, tuple[int, bool, bool]], claim: str) -> File:
+    def best(fits: dict[File, tuple[int, ...]], claim: str) -> File:
         first, *rest = sorted(fits, key=fits.__getitem__, reverse=True)
         if rest and fits[rest[0]] == fits[first]:
             complain(
@@ -102,12 +109,13 @@ def match(
         yield best({i: _fit(i, other) for i in rivals}, f"the image of {other.path}"), other
 
 
-def _fit(image: File, truth: File) -> tuple[int, bool, bool]:
-    """Rank a pairing: by like folders, then by an equal name, then by a contained one."""
+def _fit(image: File, truth: File) -> tuple[int, ...]:
+    """Rank a pairing: by like folders, then an equal name, a contained one, and equal folders."""
     return (
         len(truth.folders) - len(image.folders),
         truth.exact_name == image.exact_name,
         image.exact_name in truth.exact_name,
+        len(set(image.path.split("/")[:-1]) & set(truth.path.split("/")[:-1])),
     )
 
 

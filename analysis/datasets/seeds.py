@@ -1,6 +1,5 @@
 """Drawn markers in the FLIM lab's files: ``count width height``, then rows of ``x y -1 label``."""
 
-import os
 import re
 from collections.abc import Sequence
 from pathlib import Path
@@ -9,11 +8,10 @@ import numpy as np
 
 from analysis.datasets.box_files import Size, check_drawn_on, read_number
 from analysis.datasets.names import without_suffix
+from analysis.datasets.roles import SEEDS_ENDING, describe, shared_start
 from analysis.datasets.text import read_text
 from analysis.errors import InputError
 from flimcore import BACKGROUND, OBJECT, UNKNOWN, Array
-
-SEEDS_ENDING = "-seeds.txt"
 
 
 def read_seeds(path: Path, size: Size) -> Array:
@@ -51,8 +49,10 @@ def read_seeds(path: Path, size: Size) -> Array:
 
 
 def seeds_names(images: Sequence[str]) -> dict[str, str]:
-    """Name a seeds file for each image, in those of its folders that tell the images apart."""
-    shared = len(os.path.commonprefix([name.split("/")[:-1] for name in images]))  # noqa: RUF071
+    """Name each image's seeds file by its path, less a folder such as *orig* that all share."""
+    shared = min(shared_start([name.split("/")[:-1] for name in images]), 1)
+    if shared and describe(images[0].split("/")[0] + "/").name:
+        shared = 0
     return {n: without_suffix(n).split("/", shared)[-1] + SEEDS_ENDING for n in images}
 
 

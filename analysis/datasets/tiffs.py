@@ -16,10 +16,10 @@ TIFF_SUFFIXES = frozenset({".tif", ".tiff"})
 logging.getLogger("tifffile").setLevel(logging.CRITICAL)
 
 
-def read_tiff(path: Path, *, indices: bool = False) -> Array:
+def read_tiff(path: Path, *, as_stored: bool = False) -> Array:
     """Return ``(height, width, channels)``, upright and without alpha.
 
-    With ``indices``, a palette image gives its indices and not their colours.
+    ``as_stored`` keeps the values in the file: palette indices, inverted greys and alpha.
     """
     with tifffile.TiffFile(path) as file:
         series = file.series[0]
@@ -41,20 +41,26 @@ def read_tiff(path: Path, *, indices: bool = False) -> Array:
             raise InputError(f"{path} is in CMYK. Save it as RGB.")
         values = np.moveaxis(series.asarray(), [axes.index("Y"), axes.index("X")], [0, 1])
         values = values.reshape(size)
-        if page.photometric == PHOTOMETRIC.PALETTE and page.colormap is not None and not indices:
+        if page.photometric == PHOTOMETRIC.PALETTE and page.colormap is not None and not as_stored:
             values = (page.colormap.T >> 8 * (page.colormap.max() > 255)).astype(np.uint8)[
                 values[..., 0]
             ]
-        elif page.photometric == PHOTOMETRIC.MINISWHITE and values.dtype.kind in "bu":
+        elif (
+            page.photometric == PHOTOMETRIC.MINISWHITE
+            and values.dtype.kind in "bu"
+            and not as_stored
+        ):
             values = ~values
         turn = int(page.tags.valueof("Orientation", 1))
-        if {EXTRASAMPLE.ASSOCALPHA, EXTRASAMPLE.UNASSALPHA} & set(page.extrasamples[-1:]):
-            values = _without_alpha(values)
+        if {EXTRASAMPLE.ASSOCALPHA, EXTRASAMPLE.UNASSALPHA} & set(
+            page.extrasamples[-1:]
+        ) and not as_stored:
+            values = without_alpha(values)
     values = values.transpose(1, 0, 2) if turn > 4 else values
     return values[:: -1 if turn in (3, 4, 7, 8) else 1, :: -1 if turn in (2, 3, 6, 7) else 1]
 
 
-def _without_alpha(values: Array) -> Array:
+def without_alpha(values: Array) -> Array:
     """Writers call any fourth channel alpha. A true one is nearly all opaque or clear."""
     last = values[..., -1]
     return values[..., :-1] if ((last == last.max()) | (last == 0)).mean() > 0.9 else values

@@ -38,10 +38,18 @@ EXTRAS = ("coco", *PICTURES)
 class Findings:
     """A row for each box and for each image; the masks passed over; and older files still there."""
 
+    out: Path
     detections: pd.DataFrame
     images: pd.DataFrame
     passed_over: list[str]
     earlier_files: list[str]
+
+    def raise_problems(self) -> None:
+        """Raise an error if some image could not be used."""
+        if problems := self.images["problem"].dropna().tolist():
+            error = first_of(problems, f"{self.out / IMAGES} lists them.")
+            others = f" The other images' results are in {self.out}."
+            raise InputError(f"{error}" + others * (len(problems) < len(self.images)))
 
 
 def detect_folder(
@@ -58,7 +66,7 @@ def detect_folder(
     """Detect in one image or in all below a folder, or in those that the file ``only`` lists.
 
     ``extras`` may name any of the `EXTRAS`. An image that cannot be used stops no
-    other: the error for it is raised once their results are written.
+    other: see `Findings.raise_problems`.
     """
     if strangers := sorted(set(extras) - set(EXTRAS)):
         raise InputError(f"extras must be among {', '.join(EXTRAS)}, not {strangers[0]!r}.")
@@ -85,12 +93,7 @@ def detect_folder(
         folder.write(DETECTIONS, csv_text(detections).encode())
         if "coco" in extras:
             folder.write(COCO, _coco(table, detections).encode())
-    if problems := table["problem"].dropna().tolist():
-        error = first_of(problems, f"{out / IMAGES} lists them.")
-        raise InputError(
-            f"{error}" + f" The other images' results are in {out}." * (len(problems) < len(names))
-        )
-    return Findings(detections, table, passed_over, folder.earlier_files)
+    return Findings(out, detections, table, passed_over, folder.earlier_files)
 
 
 def _detect(

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from analysis.datasets.images import checked_pixels, read_pixels
+from analysis.datasets.images import array_pixels, read_pixels
 from analysis.datasets.intensity import rule_for
 from analysis.errors import InputError
 from analysis.files import write_new
@@ -59,7 +59,7 @@ class Model:
         pixels = (
             read_pixels(Path(image))
             if isinstance(image, str | Path)
-            else checked_pixels(np.asarray(image), source)
+            else array_pixels(image, str(source))
         )
         return rule_for(pixels, self.recipe.preprocessing, source)(pixels)
 

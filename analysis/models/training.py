@@ -9,9 +9,10 @@ from numpy.typing import ArrayLike
 
 from analysis.datasets.box_files import Box, show_size
 from analysis.datasets.dataset import Dataset, Example
-from analysis.datasets.images import checked_pixels
+from analysis.datasets.images import array_pixels, checked_pixels
 from analysis.datasets.intensity import choose_preprocessing, profile_of
 from analysis.datasets.layout import Layout, find_layout
+from analysis.datasets.masks import mask_of
 from analysis.datasets.reading import inspect, no_markers
 from analysis.datasets.split import Choice, choose_training
 from analysis.datasets.truth import Truth, truth_of_boxes, truth_of_mask
@@ -77,7 +78,7 @@ def fit_arrays(
         raise InputError(
             f"fit got {len(images)} images and {len(labels)} {kind}. Give two lists of one length."
         )
-    pixels = [checked_pixels(np.asarray(image), f"images[{n}]") for n, image in enumerate(images)]
+    pixels = [array_pixels(image, f"images[{n}]") for n, image in enumerate(images)]
     rule = choose_preprocessing(
         [profile_of(p, f"images[{n}]") for n, p in enumerate(pixels)], settings
     )
@@ -91,12 +92,7 @@ def fit_arrays(
                 [Box(tuple(row), ("",), where) for row in own.reshape(-1, 4)], size, settings
             )
         elif kind == "masks":
-            values = checked_pixels(own, where).max(axis=2)
-            mask = (
-                np.isin(values.astype(int).astype(str), settings.classes)
-                if settings.classes
-                else values > 0
-            )
+            mask, _ = mask_of(checked_pixels(own, where), settings.classes, where)
             truth = truth_of_mask(mask, size, settings, where)
         elif (
             own.shape != size

@@ -12,7 +12,7 @@ from flimcore.boxes import Detections
 
 # A larger image is shown shrunk, though markers are kept at its own pixels.
 LONGEST_SIDE = 2048
-_SALIENCY_SIDE, _SALIENCY_COLOUR = 512, "#ffe600"
+_SALIENCY_SIDE, _SALIENCY_COLOUR = 512, "#2bffb8"
 
 
 def sketch_data(name: str, picture: str, drawn: Array, found: Detections | None) -> dict[str, Any]:

@@ -159,6 +159,10 @@ def _keep(desk: Desk, model: Model) -> None:
             f"{count(len(found.images), 'image')}. "
             f"The model is {plain(path)}, and the boxes and overlays are in {plain(out)}."
         )
+        try:
+            found.raise_problems()
+        except InputError as error:
+            st.warning(plain(error))
 
 
 def _images(desk: Desk) -> None:

@@ -100,7 +100,8 @@ def detect(
         found = detect_folder(
             load_model(model), images, out, threads, extras=extras, only=only, force=force
         )
-    print_findings(found, out)
+    found.raise_problems()
+    print_findings(found)
 
 
 def export(

@@ -11,7 +11,9 @@ class Sketch {
     Object.assign(this, { send, queue: [], layers: {}, showing: Promise.resolve() });
     this.root = element("div", "fb fb-sketch", parent);
     this.buildToolbar(element("div", "fb-toolbar", this.root));
-    this.canvas = stage(this.root, "fb-easel", "The image, to draw markers on").canvas;
+    const { box, canvas } = stage(this.root, "fb-easel", "The image, to draw markers on");
+    Object.assign(this, { canvas, status: element("span", "fb-saved", box) });
+    this.status.setAttribute("aria-live", "polite");
     onDrag(this.canvas, (down) => (this.tool === "Move" ? this.pan() : this.brush(down)));
     this.canvas.onwheel = (event) => {
       if (this.tool !== "Move" && !event.ctrlKey && !event.metaKey) return;
@@ -51,8 +53,6 @@ class Sketch {
       this.draw();
     });
     toggle.setAttribute("aria-pressed", true);
-    this.status = element("span", "fb-saved", bar);
-    this.status.setAttribute("aria-live", "polite");
   }
 
   close() {
