@@ -7,8 +7,9 @@ EXAMPLE := data/runs/example/metrics.csv
 run: .venv/.app | $(EXAMPLE)
 	$(BIN)/streamlit run streamlit_app.py
 
+# Two processes share the cores, so idle threads should sleep and not spin.
 test: .venv/.dev browser latex
-	$(BIN)/pytest --numprocesses 2 --dist loadgroup
+	OMP_WAIT_POLICY=passive $(BIN)/pytest --numprocesses 2 --dist loadgroup
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

@@ -168,19 +168,18 @@ def test_a_new_image_clears_the_selection_and_a_preview_gives_way_to_the_final(c
 
 
 def test_each_colouring_and_method_draws_another_picture(page, address):
-    drawn = set()
-    for choice in [
-        "",
-        "method=pca",
-        *(
-            f"colour={c}"
-            for c in ("saliency", "error", "channel", "channel&channel=9", "image+colour")
-        ),
-    ]:
-        page.goto(f"{address}/?run=schisto&layer=3&{choice}")
+    page.goto(f"{address}/?run=schisto&layer=3")
+    wait_for_view(page)
+    canvas = projection(page, 0).element_handle()
+    drawn = [canvas.evaluate("c => c.toDataURL()")]
+    colourings = [("Colour by", name) for name in ("Saliency", "Error", "Image colour", "Channel")]
+    for choice in [*colourings, ("Channel", "2"), ("Projection", "PCA")]:
+        pick(page, *choice)
+        page.wait_for_function("([c, seen]) => !seen.includes(c.toDataURL())", arg=[canvas, drawn])
         wait_for_view(page)
-        drawn.add(canvas_pixels(projection(page, 0)).tobytes())
-    assert len(drawn) == 7
+        drawn.append(canvas.evaluate("c => c.toDataURL()"))
+    assert len(set(drawn)) == 7
+    assert coloured(projection(page, 0)).any()
 
 
 def test_charts_and_panels_download_with_their_data(compare, schisto_run):

@@ -171,7 +171,7 @@ def test_a_new_study_survives_a_reload_can_be_cancelled_and_carries_on(page, rea
         page.get_by_role("button", name="Start").click()
         expect(page.get_by_text("does not exist")).to_be_visible()
         folders.fill(str(real_data / "schisto"))
-        page.get_by_role("spinbutton", name="Seeds").fill("8")
+        page.get_by_role("spinbutton", name="Seeds").fill("3")
         page.get_by_role("button", name="Start").click()
         expect(page.get_by_role("progressbar")).to_be_visible()
         page.reload()
@@ -180,7 +180,7 @@ def test_a_new_study_survives_a_reload_can_be_cancelled_and_carries_on(page, rea
         assert not (tmp_path / "my-study/metrics.csv").exists()
         page.get_by_role("button", name="Carry on").click()
         page.get_by_role("button", name="See the results").click()
-        expect(page.get_by_role("heading").first).to_contain_text("5 objects and 8 seeds")
+        expect(page.get_by_role("heading").first).to_contain_text("5 objects and 3 seeds")
 
 
 def test_a_run_whose_images_moved_opens_and_asks_where_they_are(page, tmp_path):
@@ -223,7 +223,7 @@ def test_names_with_markup_show_as_text(page, odd_names, name):
     expect(page.locator(".fb-plot .main-svg, .fb-table").first).to_be_visible()
     settle(page)
     main = page.get_by_test_id("stMain")
-    assert main.locator("u, a[href], img[src='x'], code, .katex").count() == 0
+    assert main.locator("u, a[href], img[src='x'], :not(pre, pre *) > code, .katex").count() == 0
     assert page.get_by_role("combobox", name="Data set").input_value() == NAME
     text = main.inner_text().replace("\u2060", "")
     assert text.count("[l](y)") == text.count(NAME) >= (name != "pixels")

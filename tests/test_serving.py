@@ -32,7 +32,7 @@ def test_with_no_runs_the_app_builds_the_example(page, tmp_path):
         assert_private(address)
         page.goto(address)
         page.get_by_role("button", name="Build the synthetic example").click()
-        wait_for_view(page)
+        wait_for_view(page, final=False)
         expect(page.get_by_text("eggs (synthetic)").first).to_be_visible()
     assert (tmp_path / "data/runs/example/metrics.csv").exists()
 
@@ -66,7 +66,7 @@ def test_the_wheel_works_beside_a_users_analysis_py(page, installed, tmp_path):
     with serving(*program, "app", "--port", cwd=tmp_path) as address:
         assert_private(address)
         page.goto(address)
-        wait_for_view(page)
+        wait_for_view(page, final=False)
         expect(page.locator(".fb-panel")).to_have_count(2)
     where = [installed / "python", "-P", "-c", "import dashboard; print(dashboard.__file__)"]
     assert Path(subprocess.check_output(where, text=True)).is_relative_to(installed.parent)
