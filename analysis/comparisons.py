@@ -28,26 +28,33 @@ def against_attached(variants: Sequence[Variant]) -> list[tuple[str, str]]:
     return [(v.name, attached[v.ratio]) for v in variants if v.detached and v.ratio in attached]
 
 
-def compare(
-    run: Run, results: pd.DataFrame, pairs: Sequence[tuple[str, str]], metric: str = "f2_50"
-) -> pd.DataFrame:
-    """Return each pair's difference in a metric, at each layer and averaged over the layers.
+def resampled_scores(run: Run, results: pd.DataFrame, metric: str) -> Array:
+    """Return a metric as ``(replicates, results)``; the first replicate is the data.
 
-    ``results`` are rows of the run's metrics, all of one data set and decoder. ``q`` is ``p``
-    adjusted for the number of rows, by Benjamini and Hochberg's rule.
+    ``results`` are rows of the run's metrics, all of one data set and decoder.
     """
     dataset = run.manifest.dataset(results["dataset"].iloc[0])
     weights = image_weights(dataset.images, REPLICATES, np.random.default_rng(0))
-    scores = reweighted(run, results, weights, [metric])[metric]
+    return reweighted(run, results, weights, [metric])[metric]
+
+
+def compare(
+    run: Run, results: pd.DataFrame, scores: Array, pairs: Sequence[tuple[str, str]]
+) -> pd.DataFrame:
+    """Return each pair's difference in `resampled_scores`, by layer and averaged over layers.
+
+    ``q`` is ``p`` adjusted for the number of rows, by Benjamini and Hochberg's rule.
+    """
+    dataset = run.manifest.dataset(results["dataset"].iloc[0])
     units, layers = len(scored_units(run, dataset.name)[0]), results["layer"].unique()
     rows = []
     for variant, other in pairs:
         first, second = (scores[:, results["variant"] == name] for name in (variant, other))
-        gaps = (first - second).reshape(len(weights), -1, len(layers))
+        gaps = (first - second).reshape(len(scores), -1, len(layers))
         scopes = {str(layer): gaps[..., place] for place, layer in enumerate(layers)}
         if len(layers) > 1:
             scopes[MEAN] = gaps.mean(axis=2)
-        key = {"dataset": dataset.name, "variant": variant, "against": other, "metric": metric}
+        key = {"dataset": dataset.name, "variant": variant, "against": other}
         rows += [key | {"layer": n} | paired_interval(gap, units) for n, gap in scopes.items()]
     table = pd.DataFrame(rows)
     table[["low", "high"]] = table[["low", "high"]].clip(-1, 1)

@@ -1,6 +1,6 @@
 """Metrics under reweighted images, for intervals and folds that respect patients."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import cache
 
 import numpy as np
@@ -62,33 +62,37 @@ def reweighted(
     all_images = pd.Index(list(run.manifest.dataset(key["dataset"]).entries))
     images, detections = run.image_scores(**key), run.detections(**key)
     scored, found = (table.groupby(_RESULT).indices for table in (images, detections))
-    places = all_images.get_indexer(pd.Index(images["image"]))
-    values = [
-        weighted_metrics(
-            images.iloc[scored[result]],
-            detections.iloc[found.get(result, [])],
-            weights[:, places[scored[result]]],
-            names,
-        )
-        for result in results[_RESULT].itertuples(index=False, name=None)
-    ]
+    # Plain arrays, with numbers for the images' names, are far quicker to cut into results.
+    by_image, by_box = (
+        {name: table[name].to_numpy() for name in table.select_dtypes("number")}
+        | {"image": all_images.get_indexer(pd.Index(table["image"]))}
+        for table in (images, detections)
+    )
+    values = []
+    for result in results[_RESULT].itertuples(index=False, name=None):
+        own = {name: column[scored[result]] for name, column in by_image.items()}
+        boxes = {name: column[found.get(result, [])] for name, column in by_box.items()}
+        values.append(weighted_metrics(own, boxes, weights[:, own["image"]], names))
     # Rounding lets sums that differ only in their order tie.
     return {name: np.column_stack([each[name] for each in values]).round(12) for name in names}
 
 
 def weighted_metrics(
-    images: pd.DataFrame,
-    detections: pd.DataFrame,
+    images: Mapping[str, Array],
+    detections: Mapping[str, Array],
     weights: Array,
     names: Collection[str] = REWEIGHTED,
 ) -> dict[str, Array]:
-    """Return one result's pooled metrics for each row of weights over its ``images``."""
-    order = np.argsort(-detections["score"].to_numpy(), kind="stable")
+    """Return one result's pooled metrics for each row of weights over its ``images``.
+
+    Both tables are given as arrays by column.
+    """
+    order = np.argsort(-detections["score"], kind="stable")
     sources = pd.Index(images["image"]).get_indexer(pd.Index(detections["image"]))[order]
-    objects, found = (weights @ images[name].to_numpy() for name in ("objects", "detections"))
+    objects, found = (weights @ images[name] for name in ("objects", "detections"))
 
     def hit_places(percent: int) -> Array:
-        return np.flatnonzero(detections[f"match_{percent}"].to_numpy()[order] >= 0)
+        return np.flatnonzero(detections[f"match_{percent}"][order] >= 0)
 
     def f2(percent: int) -> Array:
         return f2_score(weights[:, sources[hit_places(percent)]].sum(axis=1), found, objects)
@@ -99,7 +103,7 @@ def weighted_metrics(
         # Only the precision at hits bears on AP, so boxes are counted in runs that end at one.
         runs = np.searchsorted(places, np.arange(len(sources)))
         counts = sparse.csr_array(
-            (np.ones(len(runs)), (runs, sources)), (len(places) + 1, len(images))
+            (np.ones(len(runs)), (runs, sources)), (len(places) + 1, weights.shape[1])
         )
         taken = (counts @ weights.T).T.cumsum(axis=1)[:, :-1]
         hits = weights[:, sources[places]].cumsum(axis=1)
@@ -112,6 +116,6 @@ def weighted_metrics(
         "ap_50": lambda: ap(50),
         "ap_75": lambda: ap(75),
         "mean_ap": lambda: np.mean([ap(percent) for percent in AP_PERCENTS], axis=0),
-        "dice": lambda: weighted_means(images["dice"].to_numpy(), weights),
+        "dice": lambda: weighted_means(images["dice"], weights),
     }
     return {name: recipes[name]() for name in names}

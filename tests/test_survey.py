@@ -77,13 +77,17 @@ def test_shared_seeds_and_encoders_do_not_fake_a_relation(seeds, link, least, mo
     assert least <= np.mean(found) <= most
 
 
+def columns(table):
+    return {name: table[name].to_numpy() for name in table}
+
+
 def test_whole_weights_equal_repeating_the_images(schisto_run):
     key = {"variant": "10:1 detached", "layer": 1}
     images, detections = schisto_run.image_scores(**key), schisto_run.detections(**key)
     for counts in ([1, 1, 1, 1, 1], [2, 1, 3, 1, 4]):
         times = detections["image"].map(dict(zip(images["image"], counts, strict=True)))
         expected = detection_metrics(detections.loc[detections.index.repeat(times)], sum(counts))
-        ours = weighted_metrics(images, detections, np.array([counts], float))
+        ours = weighted_metrics(*map(columns, (images, detections)), np.array([counts], float))
         for name in ("f2_50", "f2_75", "ap_50", "mean_ap"):
             assert ours[name] == pytest.approx([expected[name]])
 

@@ -79,16 +79,21 @@ def lit(picture: Array, mask: Array) -> Array:
 
 
 def with_markers(picture: Array, disks: Markers, scribbles: Markers) -> Array:
-    """Paint scribbles translucent and disks solid, rimmed in white: object red, background blue."""
+    """Paint scribbles rimmed in black, and disks in white: object red, background blue."""
     colours = np.array([palette.rgb(palette.BACKGROUND_COLOUR), palette.rgb(palette.OBJECT_COLOUR)])
     painted = picture.copy()
     cells = (scribbles.rows, scribbles.columns)
-    painted[cells] = 0.35 * painted[cells] + 0.65 * colours[scribbles.is_object.astype(int)]
-    rims = np.zeros(picture.shape[:2], np.uint8)
-    rims[disks.rows, disks.columns] = 1
-    painted[cv2.dilate(rims, np.ones((3, 3), np.uint8)) > 0] = 255
+    painted[_widened(scribbles, picture.shape, 2)] = 25
+    painted[cells] = 0.2 * picture[cells] + 0.8 * colours[scribbles.is_object.astype(int)]
+    painted[_widened(disks, picture.shape, 1)] = 255
     painted[disks.rows, disks.columns] = colours[disks.is_object.astype(int)]
     return painted
+
+
+def _widened(markers: Markers, shape: tuple[int, ...], by: int) -> Array:
+    marked = np.zeros(shape[:2], np.uint8)
+    marked[markers.rows, markers.columns] = 1
+    return cv2.dilate(marked, np.ones((3, 3), np.uint8), iterations=by) > 0
 
 
 def kernel_picture(kernel: Array) -> Array:

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 import pandas as pd
 
-from analysis.comparisons import against_attached, against_balanced, compare
+from analysis.comparisons import against_attached, against_balanced, compare, resampled_scores
 from analysis.datasets.dataset import Dataset
 from analysis.drilldown.patches import PatchCloud, patch_clouds
 from analysis.drilldown.result import Result
@@ -23,6 +23,7 @@ from analysis.summary import best_layers
 from analysis.tasks import Workers
 from analysis.variants import BALANCED, Variant, tidy_ratios
 from analysis.words import count, listing
+from flimcore import Array
 
 Option = TypeVar("Option")
 
@@ -205,8 +206,13 @@ class Draft:
     def _compare(self, pairs: list[tuple[str, str]], reason: str) -> pd.DataFrame:
         require(pairs, reason)
         self.require_detections()
-        tables = [compare(self.run, self.of(d), pairs, self.picks.metric) for d in self.datasets]
-        return pd.concat(tables, ignore_index=True)
+        tables = [compare(self.run, self.of(d), self._scores[d.name], pairs) for d in self.datasets]
+        return pd.concat(tables, ignore_index=True).assign(metric=self.picks.metric)
+
+    @cached_property
+    def _scores(self) -> dict[str, Array]:
+        metric = self.picks.metric
+        return {d.name: resampled_scores(self.run, self.of(d), metric) for d in self.datasets}
 
 
 def _tidied(name: str) -> str:

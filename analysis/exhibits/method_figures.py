@@ -203,8 +203,8 @@ def _aspect(picture: Array) -> float:
 
 
 def _grey(picture: Array) -> Array:
-    """Take the colour out of a picture, so that marks stand out on it."""
-    return np.dstack([cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY)] * 3)
+    """Make a picture pale grey, so that marks stand out on it."""
+    return np.dstack([255 - (255 - cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY)) // 2] * 3)
 
 
 def _telling_kernels(result: Result) -> pd.DataFrame:
@@ -269,7 +269,7 @@ def _rim(mask: Array) -> Array:
 
 
 def _priority_picture(picture: Array, contest: Contest) -> Array:
-    painted = 255 - (255 - _grey(picture)) // 2
+    painted = _grey(picture)
     above_least = contest.priorities - contest.priorities.min() * (len(contest.priorities) > 1)
     painted[tuple(contest.candidates.T)] = pictures.heat(above_least[None])[0]
     return painted
