@@ -64,7 +64,7 @@ def reweighted(
     scored, found = (table.groupby(_RESULT).indices for table in (images, detections))
     # Plain arrays, with numbers for the images' names, are far quicker to cut into results.
     by_image, by_box = (
-        {name: table[name].to_numpy() for name in table.select_dtypes("number")}
+        {str(name): table[name].to_numpy() for name in table.select_dtypes("number")}
         | {"image": all_images.get_indexer(pd.Index(table["image"]))}
         for table in (images, detections)
     )
