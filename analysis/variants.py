@@ -1,7 +1,7 @@
 """Ratios, and variants: the named groups of settings that a study compares."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 
@@ -51,6 +51,11 @@ def ratio_variant(ratio: str, detached: bool) -> Variant:
     if ratio == BALANCED:
         return Variant(ratio, ratio, detached=False)
     return Variant(f"{ratio} {'detached' if detached else 'attached'}", ratio, detached)
+
+
+def detachments(variants: Iterable[Variant]) -> set[bool | None]:
+    """Return which values ``detached`` takes where it matters: at ratios other than 1:1."""
+    return {variant.detached for variant in variants if variant.ratio not in (None, BALANCED)}
 
 
 BASELINES = {

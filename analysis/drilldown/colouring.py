@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from analysis import palette
+from analysis.datasets.truth import MASKS
 from analysis.drilldown.pictures import heat
 from analysis.drilldown.result import FALSE_ALARM, HIT, MISS, Result
 from flimcore import OBJECT, UNKNOWN, Array
@@ -21,7 +22,7 @@ class Colouring:
 
 
 def _by_truth(result: Result, _: int) -> Colouring:
-    name = "object" if result.entry.truth_format == "masks" else "object (estimated)"
+    name = "object" if result.entry.truth_format == MASKS else "object (estimated)"
     legend = {"background": palette.BACKGROUND_COLOUR, name: palette.OBJECT_COLOUR}
     return _by_kind(result, result.at_cells(result.classes), legend)
 

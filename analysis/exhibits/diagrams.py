@@ -14,7 +14,7 @@ from analysis.exhibits.lettering import LINE, wrapped
 from analysis.exhibits.sheet import Sheet
 from analysis.exhibits.style import INK, MUTED
 from analysis.palette import SEQUENTIAL
-from analysis.variants import BALANCED
+from analysis.variants import detachments
 from analysis.words import count, listing, span
 from flimcore.architecture import BlockShape
 
@@ -74,7 +74,7 @@ def pipeline(draft: Draft) -> Exhibit:
             f"The {draft.decoder} decoder, Otsu's threshold, boxes and their scores",
         ),
     ]
-    kinds = {v.detached for v in draft.variants if v.ratio not in (None, BALANCED)} or {True}
+    kinds = detachments(draft.variants) or {True}
     both = len(kinds) > 1
     links: list[Link] = [
         ("Training images", first, {}),

@@ -13,7 +13,7 @@ from analysis.exhibits.typesetting import latex_prose, markdown
 from analysis.projection.effort import EFFORTS
 from analysis.storage import disk_radii
 from analysis.summary import short_ratios
-from analysis.variants import BALANCED, format_ratio
+from analysis.variants import BALANCED, detachments, format_ratio
 from analysis.words import count, listing, span
 from flimcore.architecture import BlockShape
 
@@ -143,7 +143,7 @@ def _encoders(draft: Draft) -> Iterator[str]:
             for ratio, achieved in short_ratios(draft.run, dataset.name).items()
             if ratio in draft.ratios
         )
-    kinds = {v.detached for v in draft.variants if v.ratio not in (None, BALANCED)}
+    kinds = detachments(draft.variants)
     sources = {False: "the scribbles (attached)", True: "the disks (detached)"}
     shared = f"the {settings.kernel_markers}"
     patches = " or of ".join(sources[k] for k in sources if k in kinds and not settings.weighted)

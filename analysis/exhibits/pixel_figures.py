@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.drilldown.colouring import COLOURINGS
-from analysis.drilldown.result import Result
+from analysis.drilldown.result import HIT, Result
 from analysis.drilldown.selection import Selection
 from analysis.exhibits.draft import Draft, require
 from analysis.exhibits.exhibit import Exhibit
@@ -19,7 +19,7 @@ from analysis.exhibits.rasters import density, dots
 from analysis.scoring import BOX_COLUMNS, where
 from analysis.summary import layer_label, over_seeds
 from analysis.terms import PROJECTIONS, SCORES
-from analysis.variants import BALANCED, format_ratio
+from analysis.variants import detachments, format_ratio
 
 # The left, top and side of what a panel shows, where the points fill the unit square.
 _WHOLE_VIEW = (-0.04, -0.04, 1.08)
@@ -51,7 +51,7 @@ def detections(draft: Draft) -> Exhibit:
                 sheet.picture(panel, result.picture)
                 outcomes = result.outcomes(image=result.space.image)
                 for case in outcomes.to_dict("records"):
-                    if case["kind"] == "hit":
+                    if case["kind"] == HIT:
                         outline(panel, result.entry.boxes[case["object"]], TRUE_BOX)
                     outline(panel, [case[side] for side in BOX_COLUMNS], OUTCOMES[case["kind"]])
                 tables.append(pd.DataFrame(result.key, outcomes.index).join(outcomes))
@@ -72,7 +72,7 @@ def projections_by_ratio(draft: Draft) -> Exhibit:
         best = draft.best_result(dataset)
         variants = draft.columns(best.attachment)
         results = [draft.result(dataset, variant.name, best.space.layer) for variant in variants]
-        kinds = {v.detached for v in variants if v.ratio not in (None, BALANCED)}
+        kinds = detachments(variants)
         kind = "".join(", detached" if each else ", attached" for each in kinds)
         titles = [variant.column for variant in variants]
         rows[f"{dataset.label}: layer {best.space.layer}{kind}"] = dict(

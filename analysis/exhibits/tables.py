@@ -1,7 +1,7 @@
 """The paper's three tables, and two of paired differences."""
 
-from collections.abc import Callable, Hashable, Mapping, Sequence
-from typing import Any, TypeAlias
+from collections.abc import Callable, Hashable, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,13 +11,12 @@ from analysis.crossvalidation import FOLDS, cross_validated
 from analysis.exhibits.draft import Draft, require
 from analysis.exhibits.exhibit import Exhibit
 from analysis.exhibits.typesetting import BEST, SECOND, Cell, Table
+from analysis.findings import Row
 from analysis.scoring import where
 from analysis.summary import layer_label, over_seeds, with_stages
 from analysis.terms import SCORES, TERMS
 from analysis.variants import format_ratio
 from analysis.words import count, listing
-
-Row: TypeAlias = Mapping[Hashable, Any]
 
 _MARKS = "The best value of each score in a data set is bold, and the second underlined."
 
@@ -112,7 +111,8 @@ def _spread_table(draft: Draft, staged: pd.DataFrame, rows: str, over: str, abou
     def means(*by: str) -> "pd.api.typing.DataFrameGroupBy[Any, Any]":
         return staged.groupby([*key, *by], sort=False)[scores].mean().groupby(key, sort=False)
 
-    data = means(over).mean().join(means(over).std(ddof=0).add_suffix("_sd"))
+    spread = means(over)
+    data = spread.mean().join(spread.std(ddof=0).add_suffix("_sd"))
     data = _marked(data.join(means("seed").std().add_suffix("_seed_sd")).reset_index())
     several = draft.seeds > 1
 
