@@ -137,8 +137,8 @@ class Layer:
 
     def summed(self, weights: Array) -> Array:
         """Return the weighted sum of the channels."""
-        total = weights.astype(np.float32) @ planes_of(self.features)
-        return total.reshape(self.features.shape[:2])
+        # A product would wake BLAS's threads, which then spin through the next image's encoding.
+        return np.einsum("hwc,c->hw", self.features, weights.astype(np.float32))
 
     def at(self, rows: Array, columns: Array) -> Array:
         """Return the features at some of the image's pixels, interpolated linearly."""

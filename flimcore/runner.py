@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -12,9 +13,12 @@ from flimcore import Array
 from flimcore.blocks import Block
 from flimcore.layers import in_planes
 from flimcore.normalization import Normalization
+from flimcore.spreading import free_cores
 
 # The channels that ONNX Runtime works on at once, with AVX-512.
 _LANES = 16
+# Every encoder keeps threads of its own, so they are few.
+_MOST_THREADS = 4
 
 ort.disable_telemetry_events()
 # A study holds many encoders at once. With an arena each, memory would grow with their number.
@@ -73,22 +77,28 @@ def to_onnx(blocks: Sequence[Block]) -> ModelProto:
 
 
 class BlockRunner:
-    """Runs blocks on the calling thread. Callers use the cores by sharing out the images."""
+    """Runs blocks on the caller's `free_cores`."""
 
     def __init__(self, blocks: Sequence[Block]) -> None:
-        options = ort.SessionOptions()
-        options.intra_op_num_threads = 1
-        options.add_session_config_entry("session.use_env_allocators", "1")
-        self._session = ort.InferenceSession(
-            to_onnx(_filled(blocks)).SerializeToString(), options, ["CPUExecutionProvider"]
-        )
+        self._session = cache(partial(_session, to_onnx(_filled(blocks)).SerializeToString()))
         self._channels = [len(block.kernels) for block in blocks]
 
     def __call__(self, image: Array) -> list[Array]:
         """Return each block's output, `in_planes`."""
         planes = in_planes(image).transpose(2, 0, 1)[None]
-        outputs = zip(self._session.run(None, {"image": planes}), self._channels, strict=True)
-        return [output[0, :channels].transpose(1, 2, 0) for output, channels in outputs]
+        outputs = self._session(min(free_cores(), _MOST_THREADS)).run(None, {"image": planes})
+        return [
+            output[0, :channels].transpose(1, 2, 0)
+            for output, channels in zip(outputs, self._channels, strict=True)
+        ]
+
+
+def _session(graph: bytes, threads: int) -> ort.InferenceSession:
+    options = ort.SessionOptions()
+    options.intra_op_num_threads = threads
+    options.add_session_config_entry("session.use_env_allocators", "1")
+    options.add_session_config_entry("session.force_spinning_stop", "1")
+    return ort.InferenceSession(graph, options, ["CPUExecutionProvider"])
 
 
 def _filled(blocks: Sequence[Block]) -> list[Block]:

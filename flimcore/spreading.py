@@ -14,9 +14,14 @@ Result = TypeVar("Result")
 CORES: ContextVar[int] = ContextVar("cores")
 
 
+def free_cores() -> int:
+    """Return how many cores the calling thread may use."""
+    return max(CORES.get(cv2.getNumThreads()), 1)
+
+
 def spread(work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
     """Return ``work`` of each item, on as many threads as the caller may use."""
-    if (cores := CORES.get(cv2.getNumThreads())) <= 1:
+    if (cores := free_cores()) == 1:
         return list(map(work, items))
     with ThreadPoolExecutor(cores, initializer=CORES.set, initargs=(1,)) as pool:
         return list(pool.map(work, items))
