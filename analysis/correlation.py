@@ -15,13 +15,18 @@ from analysis.separability import MEASURES
 from analysis.terms import ENOUGH_IMAGES, NO_RELATION, TOO_FEW
 from flimcore import Array
 
-PREDICTORS = (
+_PREDICTORS = (
     *(f"{place}_{name}" for place in ("feature", "projection") for name in MEASURES),
     "kernel_angle",
     "nearest_kernel_angle",
 )
 
 _LEAST_POINTS = 5
+
+
+def predictors(table: pd.DataFrame) -> list[str]:
+    """Return the measures that a separability table has. Only FLIM has kernels."""
+    return [name for name in _PREDICTORS if name in table]
 
 
 def correlate(run: Run, table: pd.DataFrame) -> pd.DataFrame:
@@ -40,25 +45,26 @@ def correlate(run: Run, table: pd.DataFrame) -> pd.DataFrame:
         counts = {"images": images, "seeds": own["seed"].nunique()}
         rows += [
             key | row | counts | {"exploratory": images < ENOUGH_IMAGES}
-            for row in relations(measures, metrics, rng)
+            for row in relations(measures, metrics, rng, run.manifest.settings.scored_layers[0])
         ]
     return pd.DataFrame(rows)
 
 
 def relations(
-    measures: dict[str, Array], metrics: dict[str, Array], rng: np.random.Generator
+    measures: dict[str, Array], metrics: dict[str, Array], rng: np.random.Generator, first: int = 1
 ) -> Iterator[dict[str, Any]]:
     """Yield ρ and its 95% interval for arrays of shape ``(replicates, seeds, variants, layers)``.
 
     The first replicate is the data, and the others have their images reweighted. On top of
     that, each draws seeds, then encoders within a seed, keeping an encoder's layers together.
+    ``first`` is the number of the first layer.
     """
     replicates, seeds, variants, layers = next(iter(measures.values())).shape
     drawn_seeds = rng.integers(seeds, size=(replicates, seeds, 1))
     drawn_variants = rng.integers(variants, size=(replicates, seeds, variants))
     drawn_seeds[0, :, 0], drawn_variants[0] = np.arange(seeds), np.arange(variants)
     draw = (np.arange(replicates)[:, None, None], drawn_seeds, drawn_variants)
-    scopes = {"all": slice(None)} | {str(n + 1): slice(n, n + 1) for n in range(layers)}
+    scopes = {"all": slice(None)} | {str(first + n): slice(n, n + 1) for n in range(layers)}
     for (layer, scope), measure, metric in product(scopes.items(), measures, metrics):
         x, y = (
             v[draw][..., scope].reshape(replicates, -1)
@@ -95,14 +101,14 @@ def _replicates(
     results = where(run.metrics, dataset=dataset.name, decoder=decoder)
     key = ["seed", "variant", "layer"]
     groups = table.groupby(key)
-    means = []
+    means, measured = [], predictors(table)
     for result in results[key].itertuples(index=False, name=None):
         rows = groups.get_group(result)
         own = weights[:, names.get_indexer(pd.Index(rows["image"]))]
-        means.append([weighted_means(rows[name].to_numpy(), own) for name in PREDICTORS])
+        means.append([weighted_means(rows[name].to_numpy(), own) for name in measured])
     # Rounding lets sums that differ only in their order tie.
-    measures = dict(zip(PREDICTORS, np.transpose(means, (1, 2, 0)).round(12), strict=True))
-    shape = (len(weights), settings.seeds, len(settings.variants), len(settings.layers))
+    measures = dict(zip(measured, np.transpose(means, (1, 2, 0)).round(12), strict=True))
+    shape = (len(weights), settings.seeds, len(settings.variants), len(settings.scored_layers))
     return (
         {name: values.reshape(shape) for name, values in measures.items()},
         {name: values.reshape(shape) for name, values in reweighted(run, results, weights).items()},

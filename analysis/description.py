@@ -4,7 +4,9 @@ from collections import Counter
 from collections.abc import Mapping
 
 from analysis.datasets.dataset import Dataset
+from analysis.datasets.split import BY_SEED
 from analysis.manifest import Manifest
+from analysis.methods import FLIM
 from analysis.settings import Rival
 from analysis.words import count, listing, some
 from flimcore.boxes import Cut
@@ -19,6 +21,7 @@ TRAINING_SOURCES = {
     "drawn": "with drawn markers",
     "listed": "listed beforehand",
     "picked": "picked to look unlike",
+    "half": "a random half",
 }
 _STORAGE_NAMES = {"uint8": "8-bit", "uint16": "16-bit", "int16": "signed 16-bit"}
 
@@ -106,13 +109,14 @@ def describe_threshold(cut: Cut, decoder: str) -> str:
 def _describe_split(manifest: Manifest, dataset: Dataset) -> dict[str, str]:
     split = manifest.trial(dataset.name, 0).split
     source = TRAINING_SOURCES[split.source]
-    if manifest.settings.resplit and split.source == "picked":
+    if manifest.settings.resplit and split.source in BY_SEED:
         source += ", anew for each seed; at first"
     objects = sum(len(dataset.entries[name].boxes) for name in split.scored)
     scored = f"{count(len(split.scored), 'image')} with {count(objects, 'object')}"
     if split.withheld:
         scored += f"; {len(split.withheld):,} withheld as a training patient's or near-duplicates"
-    rivals = [describe_rival(*each) for each in manifest.settings.compare.items()]
+    compared = manifest.flim.compare if manifest.method == FLIM else {}
+    rivals = [describe_rival(*each) for each in compared.items()]
     return {
         "Training": f"{len(split.training)}, {source}: {some(split.training, 6)}",
         "Scored": scored,

@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from analysis.ranking import PAPER_ADVICE
-from analysis.summary import best_layers
+from analysis.summary import best_first, best_layers
 from analysis.terms import ENOUGH_IMAGES, NO_RELATION, TERMS, TOO_FEW
 from analysis.variants import BALANCED
 from analysis.words import count
@@ -16,16 +16,17 @@ Row = Mapping[Hashable, Any]
 
 def answer(metrics: pd.DataFrame, metric: str) -> str:
     """Say which result of one data set and decoder is best, and how it compares with 1:1."""
-    rows = best_layers(metrics, metric).sort_values("merit", ascending=False, kind="stable")
+    rows = best_first(best_layers(metrics, metric), metric)
     best, *others = rows.to_dict("records")
     name = TERMS[metric].name
     if (metrics[metric] == 0).all():
-        return f"No ratio or layer has any {name}: all score 0."
+        return f"No result has any {name}: all score 0."
 
     def score(row: Row) -> str:
         return f"{row[metric]:.2f}" + (f" ± {row['sd']:.2f}" if row["seeds"] > 1 else "")
 
-    text = f"{best['variant']} at layer {best['layer']} has the best {name}, {score(best)}"
+    layer = f" at layer {best['layer']}" * bool(metrics["ratio"].notna().any())
+    text = f"{best['variant']}{layer} has the best {name}, {score(best)}"
     for row in others:
         if row["ratio"] == BALANCED:
             text += f", against {score(row)} for 1:1 at its best layer"

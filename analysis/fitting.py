@@ -1,15 +1,17 @@
 """FLIM's own part of a study: the tasks that draw markers and fit encoders."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
-from functools import lru_cache, partial
+from functools import partial
 from pathlib import Path
 from typing import BinaryIO
 
 import numpy as np
+import pandas as pd
 
-from analysis.datasets.dataset import Dataset, Example
-from analysis.datasets.split import Split
+from analysis.datasets.appearance import Appearance
+from analysis.datasets.dataset import Dataset, Example, Shelf
+from analysis.datasets.reading import no_markers
+from analysis.datasets.split import Split, split_dataset
 from analysis.errors import InputError
 from analysis.files import digest
 from analysis.manifest import Manifest, Trial
@@ -26,12 +28,25 @@ from flimcore.disks import Disks, place_disks
 from flimcore.encoder import Encoder, fit_encoder
 from flimcore.lazy import Lazy
 from flimcore.markers import Markers, markers_of, weight_to_ratio
-from flimcore.preprocessing import Intensity, Preprocessing
+from flimcore.preprocessing import Intensity
 from flimcore.regression import Sample, features_at, fit_readouts, sample_pixels
 from flimcore.scribbles import grow_scribbles
 
 # More training images than this are read and encoded again whenever they are needed.
 _MOST_IMAGES_HELD = 10
+
+
+def plan_trials(dataset: Dataset, looks: Sequence[Appearance], settings: Settings) -> list[Trial]:
+    """Return a trial for each seed. They share one split, unless each is to have its own."""
+    if settings.drawn and not any(entry.markers for entry in dataset.images):
+        raise InputError(no_markers(dataset.root, dataset.images[0].name))
+    splits = [
+        split_dataset(dataset, looks, settings.split_seed + seed, use_list=not settings.resplit)
+        for seed in range(settings.seeds if settings.resplit else 1)
+    ]
+    return [
+        plan_trial(dataset, settings, n, splits[n % len(splits)]) for n in range(settings.seeds)
+    ]
 
 
 def plan_trial(dataset: Dataset, settings: Settings, seed: int, split: Split) -> Trial:
@@ -59,22 +74,13 @@ def plan_trial(dataset: Dataset, settings: Settings, seed: int, split: Split) ->
     )
 
 
-class _Shelf:
-    """A data set's training images. The tasks of one process share the last few that were read."""
-
-    def __init__(self, dataset: Dataset) -> None:
-        self.dataset, self.load = dataset, lru_cache(_MOST_IMAGES_HELD)(dataset.load)
-
-    def __reduce__(self) -> tuple[type["_Shelf"], tuple[Dataset]]:
-        return _Shelf, (self.dataset,)
-
-
 def fit_trials(folder: Path, plan: Manifest, workers: Workers) -> None:
     """Draw each trial's disks and the markers of every ratio, then fit its encoders."""
-    settings, drawings, fits = plan.settings, [], []
+    settings, drawings, fits = plan.flim, [], []
     for dataset in plan.datasets:
         trials = [trial for trial in plan.trials if trial.dataset == dataset.name]
-        shelf = _Shelf(dataset.only({name for t in trials for name in t.split.training}))
+        names = {name for trial in trials for name in trial.split.training}
+        shelf = Shelf(dataset.only(names), Dataset.load, _MOST_IMAGES_HELD)
         for trial in trials:
             markers, given = folder / trial.markers, (shelf, settings, trial.seed)
             drawings.append(Task(markers, partial(_draw, *given, trial.split.training)))
@@ -94,8 +100,8 @@ def contenders_of(
         name: partial(
             _contender,
             folder / file,
-            preprocessing_of(dataset, settings, name).intensity,
-            cut_of(settings, trial, name),
+            _intensity(dataset, settings, name),
+            _cut(settings, trial, name),
         )
         for name, file in trial.encoders.items()
     }
@@ -105,14 +111,16 @@ def _contender(encoder: Path, intensity: Intensity, cut: Cut) -> Contender:
     return Contender(load_encoder(encoder), intensity, cut)
 
 
-def preprocessing_of(dataset: Dataset, settings: Settings, variant: str) -> Preprocessing:
-    """Return the rule that prepares a data set's images for a variant."""
-    rule = dataset.preprocessing
-    return replace(rule, intensity=settings.of_variant(variant).intensity or rule.intensity)
+def own_tables(run: object) -> dict[str, pd.DataFrame]:
+    """The shared tables say all that a FLIM study finds."""
+    return {}
 
 
-def cut_of(settings: Settings, trial: Trial, variant: str) -> Cut:
-    """Return how a variant's saliency becomes boxes."""
+def _intensity(dataset: Dataset, settings: Settings, variant: str) -> Intensity:
+    return settings.of_variant(variant).intensity or dataset.preprocessing.intensity
+
+
+def _cut(settings: Settings, trial: Trial, variant: str) -> Cut:
     own, split = settings.of_variant(variant), trial.split
     return own.cut(split.box_floor if own.box_floor is None else own.box_floor, split.object_side)
 
@@ -164,7 +172,7 @@ def require_both_classes(markers: Sequence[Markers | Sample], source: str) -> No
 
 
 def _draw(
-    shelf: _Shelf, settings: Settings, seed: int, names: Sequence[str], file: BinaryIO
+    shelf: Shelf[Example], settings: Settings, seed: int, names: Sequence[str], file: BinaryIO
 ) -> None:
     dataset = shelf.dataset
     if settings.drawn:
@@ -187,12 +195,17 @@ def _draw(
 
 
 def _fit(
-    shelf: _Shelf, settings: Settings, seed: int, markers: Path, variant: Variant, file: BinaryIO
+    shelf: Shelf[Example],
+    settings: Settings,
+    seed: int,
+    markers: Path,
+    variant: Variant,
+    file: BinaryIO,
 ) -> None:
     dataset, ratio = shelf.dataset, variant.ratio or BALANCED
     disks, scribbles = read_markers(markers, BALANCED), read_markers(markers, ratio)
     weighted_to = settings.weighted_to(variant)
-    intensity = preprocessing_of(dataset, settings, variant.name).intensity
+    intensity = _intensity(dataset, settings, variant.name)
     images = Lazy(lambda name: shelf.load(name).prepared(intensity), list(disks))
     fitted, by_layer = FITTED in settings.decoders, []
     pixels = labelled_pixels(dataset, map(shelf.load, disks), disks, seed) if fitted else []

@@ -10,11 +10,10 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from analysis.files import atomic, write_csv
-from analysis.fitting import cut_of
 from analysis.manifest import Manifest, Trial
 from analysis.run import DETECTIONS, IMAGE_SCORES, METRICS
 from analysis.scoring import KEY, f2_ceiling, pool, unpack
-from analysis.settings import Settings
+from analysis.steps import steps_of
 from analysis.storage import load_encoder
 
 
@@ -35,32 +34,38 @@ def write_tables(out: Path, plan: Manifest, parts: Sequence[Sequence[Path]]) -> 
                     writers[name] = stack.enter_context(pq.ParquetWriter(file, table.schema))
                 writers[name].write_table(table)
             metrics.append(_metrics(out, plan, trial, pool(images, detections)))
-            spreads = images[images["objects"] > 0].groupby("image")["f2_50"].var(ddof=0)
-            shown.setdefault(trial.dataset, str(spreads.idxmax()))
+            if trial.seed == 0:
+                spreads = images[images["objects"] > 0].groupby("image")["f2_50"].var(ddof=0)
+                shown[trial.dataset] = str(spreads.idxmax())
     write_csv(pd.concat(metrics), out / METRICS)
     return shown
 
 
 def _metrics(out: Path, plan: Manifest, trial: Trial, pooled: pd.DataFrame) -> pd.DataFrame:
     dataset = plan.dataset(trial.dataset)
-    rows = _flim_columns(out, plan.settings, trial, pooled).join(pooled.drop(columns=KEY))
-    floors = {name: cut_of(plan.settings, trial, name).floor for name in trial.encoders}
+    rows = _ratio_columns(out, plan, trial, pooled).join(pooled.drop(columns=KEY))
+    contenders = steps_of(plan.method).contenders_of(out, dataset, plan.settings, trial)
+    floors = {name: load().cut.floor for name, load in contenders.items()}
     ceilings = {floor: f2_ceiling(dataset, trial.split, floor) for floor in set(floors.values())}
     ceiling = rows["variant"].map(floors).map(ceilings)
     return rows.assign(f2_ceiling=ceiling, synthetic=dataset.synthetic)
 
 
-def _flim_columns(out: Path, settings: Settings, trial: Trial, rows: pd.DataFrame) -> pd.DataFrame:
+def _ratio_columns(out: Path, plan: Manifest, trial: Trial, rows: pd.DataFrame) -> pd.DataFrame:
     """Return the rows' keys, with the ratio asked for and the one achieved at their layer."""
+
+    def achieved(variant: str, layer: int) -> float:
+        return load_encoder(out / trial.encoders[variant]).blocks[layer - 1].achieved_ratio
+
     described = pd.DataFrame(
         {
             "variant": variant.name,
             "layer": number,
             "ratio": variant.ratio,
             "detached": variant.detached,
-            "achieved_ratio": block.achieved_ratio if variant.ratio else np.nan,
+            "achieved_ratio": achieved(variant.name, number) if variant.ratio else np.nan,
         }
-        for variant in settings.variants
-        for number, block in enumerate(load_encoder(out / trial.encoders[variant.name]).blocks, 1)
+        for variant in plan.settings.variants
+        for number in plan.settings.scored_layers
     )
     return rows[KEY].merge(described, how="left")

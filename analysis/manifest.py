@@ -5,16 +5,19 @@ import os
 from contextlib import suppress
 from importlib.metadata import version
 from pathlib import Path
-from typing import Literal
+from typing import TypeVar
 
-from pydantic import ValidationError
+from pydantic import SerializeAsAny, ValidationError
 
 from analysis.datasets.dataset import Dataset
 from analysis.datasets.split import Split
 from analysis.errors import InputError
 from analysis.files import atomic
-from analysis.settings import Record, Settings
+from analysis.methods import METHODS, part_of
+from analysis.settings import Record, Settings, StudySettings
 from analysis.version import VERSION
+
+Kind = TypeVar("Kind", bound=StudySettings)
 
 FORMAT = 1
 MANIFEST = "run.json"
@@ -34,11 +37,14 @@ _LIBRARIES = (
 
 
 class Trial(Record):
-    """One data set under one seed. Paths are within the run; ``encoders`` is by variant."""
+    """One data set under one seed. Paths are within the run.
+
+    ``encoders`` names each variant's fitted file. Only FLIM has ``markers``.
+    """
 
     dataset: str
     seed: int
-    markers: str
+    markers: str = ""
     encoders: dict[str, str]
     split: Split
 
@@ -47,13 +53,24 @@ class Manifest(Record):
     """A run's record. ``shown`` names the image of each data set whose features are stored."""
 
     format: int = FORMAT
-    method: Literal["flim"] = "flim"
+    method: str
     complete: bool = False
     versions: dict[str, str]
-    settings: Settings
+    settings: SerializeAsAny[StudySettings]
     shown: dict[str, str] = {}  # noqa: RUF012
     trials: tuple[Trial, ...]
     datasets: tuple[Dataset, ...]
+
+    @property
+    def flim(self) -> Settings:
+        """The settings, for what only a FLIM study has."""
+        return self.settings_as(Settings)
+
+    def settings_as(self, kind: type[Kind]) -> Kind:
+        """Return the settings, for what only one method's studies have."""
+        if not isinstance(self.settings, kind):
+            raise InputError(f"This needs a run of {kind.method}, and this is of {self.method}.")
+        return self.settings
 
     def dataset(self, name: str) -> Dataset:
         """Return a data set by name."""
@@ -111,13 +128,14 @@ def read_manifest(folder: Path) -> Manifest:
         )
     try:
         record = json.loads(path.read_bytes())
-        if record["format"] > FORMAT:
+        if record["format"] > FORMAT or record["method"] not in METHODS:
             raise InputError(f"{path} was written by a newer flimboard. Upgrade to open it.")
         for dataset in record["datasets"]:
             beside = folder / (dataset["from_run"] or dataset["root"])
             if not os.path.isdir(dataset["root"]) and os.path.isdir(beside):  # noqa: PTH112
                 dataset["root"] = beside.resolve()
-        return Manifest.model_validate(record)
+        settings = part_of(record["method"], "settings").model_validate(record["settings"])
+        return Manifest.model_validate(record | {"settings": settings})
     except (json.JSONDecodeError, UnicodeDecodeError, KeyError, TypeError, ValidationError):
         raise InputError(
             f"{path} is damaged, or was not written by flimboard. Run the study in a new folder."

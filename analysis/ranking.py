@@ -1,14 +1,16 @@
 """Recommending a ratio and a layer from the training images alone."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 
 import numpy as np
 import pandas as pd
 
-from analysis.fitting import contenders_of, labelled_pixels, with_readouts
+from analysis.fitting import labelled_pixels, with_readouts
 from analysis.leaving_out import folds, merit, tally
 from analysis.manifest import Trial
+from analysis.methods import FLIM
 from analysis.metrics import MATCH_COLUMNS
 from analysis.run import Run
 from analysis.scoring import KEY, score_images, where
@@ -73,21 +75,21 @@ def _training_scores(run: Run, trial: Trial) -> pd.DataFrame:
     manifest = run.manifest
     dataset, settings = manifest.dataset(trial.dataset), manifest.settings
     entries = [entry for entry in map(dataset.entry, trial.split.training) if entry.truth]
-    if not any(entry.boxes for entry in entries):
+    # The other methods learn all from the masks, so their training scores would only flatter.
+    if manifest.method != FLIM or not any(entry.boxes for entry in entries):
         results = where(run.metrics, dataset=trial.dataset, seed=trial.seed)
         return results[KEY].assign(training_f2=np.nan)
     names = [entry.name for entry in entries]
-    contenders = {k: v() for k, v in contenders_of(run.folder, dataset, settings, trial).items()}
+    contenders = {name: run.contender(dataset.name, name, trial.seed) for name in trial.encoders}
     dealt = folds([entry.patient for entry in entries], [bool(entry.boxes) for entry in entries])
     turns = [(names, contenders)]
     if dealt and FITTED in settings.decoders:
         left_out = [[names[index] for index in fold] for fold in dealt]
         turns = [(fold, {}) for fold in left_out]
-        for variant, contender in contenders.items():
-            refitted = _without(run, trial, variant, left_out)
+        for variant, refitted in _refitted(run, trial, left_out):
             for (_, rivals), encoder in zip(turns, refitted, strict=True):
-                rivals[variant] = replace(contender, method=encoder)
-    table = pd.concat(score_images(dataset, *turn, settings.decoders) for turn in turns)
+                rivals[variant] = replace(contenders[variant], method=encoder)
+    table = pd.concat(score_images(dataset, *turn, settings) for turn in turns)
     keyed = table.assign(method=manifest.method, dataset=trial.dataset, seed=trial.seed)
     rows = []
     for key, own in keyed.groupby(KEY, sort=False):
@@ -97,20 +99,22 @@ def _training_scores(run: Run, trial: Trial) -> pd.DataFrame:
     return pd.DataFrame(rows)
 
 
-def _without(run: Run, trial: Trial, variant: str, left_out: list[list[str]]) -> list[Encoder]:
-    """Return a variant's encoder for each fold, its fitted decoder learned from the others."""
+def _refitted(
+    run: Run, trial: Trial, left_out: list[list[str]]
+) -> Iterator[tuple[str, list[Encoder]]]:
+    """Yield each variant's encoder for each fold, its fitted decoder learned from the others."""
     dataset = run.manifest.dataset(trial.dataset)
-    encoder = run.encoder(dataset.name, variant, trial.seed)
     markers = run.markers(dataset.name, BALANCED, trial.seed)
-    names, intensity = list(markers), run.preprocessing(dataset.name, variant).intensity
+    names = list(markers)
     pixels = labelled_pixels(dataset, map(dataset.load, names), markers, trial.seed)
-    by_image = [
-        [layer.at(own.rows, own.columns) for layer in encoder.encode(example.prepared(intensity))]
-        for example, own in zip(map(dataset.load, names), pixels, strict=True)
-    ]
-    sample = Sample.of(pixels, map(np.concatenate, zip(*by_image, strict=True)))
-    tuning = run.manifest.settings.of_variant(variant)
-    return [
-        with_readouts(encoder, sample.without([*map(names.index, fold)]), tuning, dataset.root)
-        for fold in left_out
-    ]
+    for variant in trial.encoders:
+        encodings = (run.layers(dataset.name, name, variant, trial.seed) for name in names)
+        by_image = [
+            [layer.at(own.rows, own.columns) for layer in layers]
+            for layers, own in zip(encodings, pixels, strict=True)
+        ]
+        sample = Sample.of(pixels, map(np.concatenate, zip(*by_image, strict=True)))
+        encoder = run.encoder(dataset.name, variant, trial.seed)
+        fit = partial(with_readouts, encoder, tuning=run.manifest.flim.of_variant(variant))
+        samples = (sample.without([*map(names.index, fold)]) for fold in left_out)
+        yield variant, [fit(each, source=dataset.root) for each in samples]

@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from dataclasses import dataclass, replace
+from functools import cache, cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -15,14 +15,15 @@ from analysis.datasets.dataset import Example
 from analysis.datasets.images import read_pixels
 from analysis.errors import InputError
 from analysis.files import Stamp, atomic, locked, read_csv, stamp
-from analysis.fitting import cut_of, preprocessing_of
 from analysis.manifest import MANIFEST, Manifest, read_manifest, write_manifest
-from analysis.storage import load_encoder, read_markers
+from analysis.methods import FLIM
+from analysis.scoring import Contender
+from analysis.steps import steps_of
+from analysis.storage import read_markers
 from analysis.tasks import Workers
 from flimcore import Array
-from flimcore.boxes import Cut
 from flimcore.encoder import Encoder
-from flimcore.layers import Layer
+from flimcore.layers import Layer, as_layers
 from flimcore.markers import Markers
 from flimcore.preprocessing import Preprocessing
 
@@ -80,20 +81,23 @@ class Run:
         """Return a row for each detected box, where the columns have these values."""
         return self._table(DETECTIONS, key)
 
+    def contender(self, dataset: str, variant: str, seed: int = 0) -> Contender:
+        """Return a variant as it was fitted and scored."""
+        loaders = self._loaders(dataset, seed)
+        if variant not in loaders:
+            raise InputError(f"This run has no variant {variant!r}. It has {', '.join(loaders)}.")
+        return loaders[variant]()
+
     def encoder(self, dataset: str, variant: str, seed: int = 0) -> Encoder:
-        """Return a fitted encoder."""
-        files = self.manifest.trial(dataset, seed).encoders
-        if variant not in files:
-            raise InputError(f"This run has no variant {variant!r}. It has {', '.join(files)}.")
-        return load_encoder(self.folder / files[variant])
+        """Return a fitted FLIM encoder."""
+        if not isinstance(method := self.contender(dataset, variant, seed).method, Encoder):
+            raise InputError(f"A run of {self.manifest.method} has no FLIM encoders.")
+        return method
 
     def preprocessing(self, dataset: str, variant: str) -> Preprocessing:
-        """Return the rule that prepares images for a variant's encoders."""
-        return preprocessing_of(self.manifest.dataset(dataset), self.manifest.settings, variant)
-
-    def cut(self, dataset: str, variant: str, seed: int = 0) -> Cut:
-        """Return how a variant's saliency becomes boxes."""
-        return cut_of(self.manifest.settings, self.manifest.trial(dataset, seed), variant)
+        """Return the rule that prepares images for a variant."""
+        intensity = self.contender(dataset, variant).intensity
+        return replace(self.manifest.dataset(dataset).preprocessing, intensity=intensity)
 
     def prepared(self, dataset: str, image: str, variant: str) -> Array:
         """Return an image as a variant's encoders take it."""
@@ -105,12 +109,12 @@ class Run:
 
     def layers(self, dataset: str, image: str, variant: str, seed: int = 0) -> list[Layer]:
         """Return an image's features at every layer of one encoder."""
-        encoder = self.encoder(dataset, variant, seed)
-        numbers = range(1, len(encoder.blocks) + 1)
-        paths = [self._features_path(dataset, variant, number) for number in numbers]
+        method = self.contender(dataset, variant, seed).method
+        geometry = method.geometry(self.manifest.dataset(dataset).entry(image).size)
+        paths = [self._features_path(dataset, variant, n + 1) for n in range(len(geometry))]
         if (image, seed) != (self.manifest.shown[dataset], 0) or not paths[-1].exists():
-            return self._encodings(encoder, dataset, image, variant)
-        return encoder.as_layers([np.load(path, mmap_mode="r") for path in paths])
+            return self._encodings(method, dataset, image, variant)
+        return as_layers([np.load(path, mmap_mode="r") for path in paths], geometry)
 
     def layer(self, space: Space) -> Layer:
         """Return the cells of one space: all of its layer's, or an even share of very many."""
@@ -118,10 +122,9 @@ class Run:
         return layers[space.layer - 1].thinned(MOST_CELLS)
 
     def spaces(self, dataset: str, image: str, seed: int = 0) -> list[Space]:
-        """Return an image's spaces at every variant and layer."""
-        settings = self.manifest.settings
-        numbers = range(1, len(settings.layers) + 1)
-        return [Space(dataset, image, v.name, n, seed) for v in settings.variants for n in numbers]
+        """Return an image's spaces at every variant and scored layer."""
+        variants, numbers = self.manifest.settings.variants, self.manifest.settings.scored_layers
+        return [Space(dataset, image, v.name, n, seed) for v in variants for n in numbers]
 
     def shown_spaces(self) -> list[Space]:
         """Return the spaces whose features the run stores."""
@@ -150,7 +153,7 @@ class Run:
 
         def store(job: tuple[str, str]) -> None:
             image = examples[job[0]].prepared(self.preprocessing(*job).intensity)
-            for number, layer in enumerate(self.encoder(*job).encode(image), 1):
+            for number, layer in enumerate(self.contender(*job).method.encode(image), 1):
                 with atomic(self._features_path(*job, number)) as file:
                     np.save(file, np.ascontiguousarray(layer.features))
 
@@ -177,9 +180,18 @@ class Run:
         return lru_cache(4)(lambda dataset, image: self.manifest.dataset(dataset).load(image))
 
     @cached_property
-    def _encodings(self) -> Callable[[Encoder, str, str, str], list[Layer]]:
+    def _encodings(self) -> Callable[..., list[Layer]]:
         """An encoding gives all layers, which are asked for one after another."""
-        return lru_cache(2)(lambda encoder, *image: encoder.encode(self.prepared(*image)))
+        return lru_cache(2)(lambda method, *image: method.encode(self.prepared(*image)))
+
+    @cached_property
+    def _loaders(self) -> Callable[[str, int], dict[str, Callable[[], Contender]]]:
+        manifest, folder = self.manifest, self.folder
+        return cache(
+            lambda name, seed: steps_of(manifest.method).contenders_of(
+                folder, manifest.dataset(name), manifest.settings, manifest.trial(name, seed)
+            )
+        )
 
     @cached_property
     def _rows(self) -> dict[tuple[object, ...], dict[Any, Any]]:
@@ -238,14 +250,21 @@ def find_runs(folder: Path) -> list[Path]:
     """Return the folder itself if it is a run, or else the finished runs in it, newest first."""
     if (folder / MANIFEST).is_file():
         return [folder]
-    written = {record.parent: record.stat().st_mtime_ns for record in folder.glob(f"*/{MANIFEST}")}
-    newest_first = sorted(written, key=lambda run: (-written[run], run))
-    return [run for run in newest_first if not _is_unfinished(run, written[run])]
+    records = {path.parent: stamp(path) for path in folder.glob(f"*/{MANIFEST}")}
+    newest_first = sorted(records, key=lambda run: (-records[run].times[1], run))
+    return [run for run in newest_first if _glance(records[run])[1]]
+
+
+def method_of(folder: Path) -> str:
+    """Return a run's method."""
+    return _glance(stamp(folder / MANIFEST))[0]
 
 
 @lru_cache(1024)
-def _is_unfinished(folder: Path, written: int) -> bool:
+def _glance(record: Stamp) -> tuple[str, bool]:
+    """Return a run's method, and whether it is finished."""
     try:
-        return not read_manifest(folder).complete
+        manifest = read_manifest(record.path.parent)
     except InputError:
-        return False  # A damaged run is listed, and says what is wrong when it is opened.
+        return FLIM, True  # A damaged run is listed, and says what is wrong when it is opened.
+    return manifest.method, manifest.complete

@@ -1,7 +1,8 @@
 """Scoring saliency methods on images, and pooling the scores into a row for each result."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -18,9 +19,10 @@ from analysis.metrics import (
     match_boxes,
     pixel_metrics,
 )
+from analysis.settings import StudySettings
 from flimcore import OBJECT, Array
 from flimcore.boxes import Cut, Detections, box_areas, detect
-from flimcore.layers import SaliencyMethod, in_planes
+from flimcore.layers import Saliency, SaliencyMethod, in_planes
 from flimcore.preprocessing import Intensity
 
 KEY = ["method", "dataset", "seed", "variant", "layer", "decoder"]
@@ -34,35 +36,42 @@ def where(table: pd.DataFrame, **key: object) -> pd.DataFrame:
 
 @dataclass(frozen=True, eq=False)
 class Contender:
-    """A saliency method, with how its input is scaled and its output cut."""
+    """A saliency method, with how its input is scaled and its output cut.
+
+    ``stem`` is the first work on an image, which contenders share; ``encode`` takes what it gives.
+    ``own_scores`` gives further columns for an image's row.
+    """
 
     method: SaliencyMethod
     intensity: Intensity
     cut: Cut
+    stem: Callable[[Array], Any] = in_planes
+    own_scores: Callable[[Saliency, Example], dict[str, float]] = lambda *_: {}
 
 
 def score_images(
     dataset: Dataset,
     names: Sequence[str],
     contenders: Mapping[str, Contender],
-    decoders: Sequence[str],
+    settings: StudySettings,
 ) -> pd.DataFrame:
     """Return a row for each image, variant, layer and decoder, its detections held as lists.
 
     All variants share one reading of an image, and all decoders one encoding.
     """
-    rows, intensities = [], {own.intensity for own in contenders.values()}
+    rows, stems = [], {(own.stem, own.intensity) for own in contenders.values()}
     for name in names:
         example = dataset.load(name)
-        inputs = {each: in_planes(example.prepared(each)) for each in intensities}
+        inputs = {(stem, each): stem(example.prepared(each)) for stem, each in stems}
         for variant, own in contenders.items():
-            layers = own.method.encode(inputs[own.intensity])
-            for number in range(1, len(layers) + 1):
-                for decoder in decoders:
-                    saliency = own.method.decode(layers[:number], decoder)
-                    found = detect(saliency, example.pixels.shape, own.cut)
-                    key = {"variant": variant, "layer": number, "decoder": decoder, "image": name}
-                    rows.append(key | score_detections(found, example))
+            layers = own.method.encode(inputs[own.stem, own.intensity])
+            for number, decoder in product(settings.scored_layers, settings.decoders):
+                saliency = own.method.decode(layers[:number], decoder)
+                found = detect(saliency, example.pixels.shape, own.cut)
+                key = {"variant": variant, "layer": number, "decoder": decoder, "image": name}
+                rows.append(
+                    key | score_detections(found, example) | own.own_scores(saliency, example)
+                )
     return pd.DataFrame(rows)
 
 

@@ -2,9 +2,10 @@
 
 import math
 import re
+from abc import abstractmethod
 from contextlib import suppress
 from pathlib import Path
-from typing import Annotated, Final, Literal
+from typing import Annotated, ClassVar, Final, Literal
 
 from pydantic import (
     AfterValidator,
@@ -16,6 +17,7 @@ from pydantic import (
     PositiveInt,
 )
 
+from analysis.methods import FLIM
 from analysis.variants import BALANCED, BASELINES, Variant, ratio_value, ratio_variant, tidy_ratios
 from flimcore.architecture import (
     DEFAULT_ARCHITECTURE,
@@ -109,6 +111,74 @@ class DataSettings(Record):
     clusters: PositiveInt | None = None
     radius: Annotated[int, Field(ge=0, le=50)] = 4
 
+    @property
+    def data(self) -> "DataSettings":
+        """The settings that concern the data."""
+        return DataSettings(**self.model_dump(include=set(DataSettings.model_fields)))
+
+    @property
+    def drawn(self) -> bool:
+        """Whether to learn from drawn markers."""
+        return False
+
+    @property
+    def idle(self) -> list[str]:
+        """The settings given for the fitted decoder, if that is not in use."""
+        return []
+
+
+class StudySettings(DataSettings):
+    """What the shared pipeline knows of any saliency method's study."""
+
+    method: ClassVar[str]
+    # What readers call the things that stand side by side, and the axis that they stand along.
+    noun: ClassVar[str]
+    axis: ClassVar[str]
+
+    seeds: PositiveInt = 1
+    split_seed: NonNegativeInt = 0
+    resplit: bool = False
+    decoders: tuple[str, ...]
+    # A run records these resolved, with each data set.
+    datasets: dict[str, DataSettings] = Field(default={}, exclude=True)
+
+    @property
+    @abstractmethod
+    def variants(self) -> list[Variant]:
+        """What to fit for each data set and seed."""
+
+    @property
+    @abstractmethod
+    def scored_layers(self) -> list[int]:
+        """The numbers of the layers that are decoded."""
+
+    @property
+    @abstractmethod
+    def most_channels(self) -> int:
+        """How many channels a layer may have."""
+
+    @property
+    def middle(self) -> Variant:
+        """The variant that stands for the others where one is needed."""
+        return self.variants[-1]
+
+    def columns(self, attachment: str) -> list[Variant]:
+        """Return a variant for each column, of that attachment where there is a choice."""
+        by_column: dict[str, Variant] = {}
+        for variant in self.variants:
+            if variant.column not in by_column or variant.detached == (attachment == "detached"):
+                by_column[variant.column] = variant
+        return list(by_column.values())
+
+    def variant(self, name: str) -> Variant:
+        """Return one of the `variants` by name."""
+        return next(each for each in self.variants if each.name == name)
+
+    def for_dataset(self, name: str) -> DataSettings:
+        """Return the study's data settings, with those of one data set's own table on top."""
+        own = self.datasets.get(name, DataSettings()).model_dump(exclude_unset=True)
+        return DataSettings(**self.data.model_dump() | own)
+
 
 Layers = Annotated[tuple[BlockShape, ...], Field(min_length=1, max_length=MOST_LAYERS)]
 Ratio = Annotated[str, AfterValidator(lambda text: tidy_ratios([text])[0])]
@@ -161,11 +231,6 @@ class EncoderSettings(Tuning, DataSettings):
         """Whether the markers are drawn ones."""
         return self.markers == "drawn" or (self.markers is None and self.marker_folder is not None)
 
-    @property
-    def data(self) -> DataSettings:
-        """The settings that concern the data."""
-        return DataSettings(**self.model_dump(include=set(DataSettings.model_fields)))
-
 
 class ModelSettings(EncoderSettings):
     """All that decides a model, besides the data. What is left open is chosen in training."""
@@ -183,12 +248,13 @@ class ModelSettings(EncoderSettings):
         return [] if self.decoder in (None, FITTED) else self.for_fitted
 
 
-class Settings(EncoderSettings):
-    """All that decides a study's results, besides the data."""
+class Settings(EncoderSettings, StudySettings):
+    """All that decides a FLIM study's results, besides the data."""
 
-    seeds: PositiveInt = 1
-    split_seed: NonNegativeInt = 0
-    resplit: bool = False
+    method: ClassVar[str] = FLIM
+    noun: ClassVar[str] = "ratio"
+    axis: ClassVar[str] = "Object:background"
+
     ratios: Annotated[tuple[str, ...], Commas, _Some, AfterValidator(tidy_ratios)] = (
         "50:1",
         "10:1",
@@ -211,8 +277,6 @@ class Settings(EncoderSettings):
     smoothing: Share = 0
     prominence: Share = 0
     compare: Annotated[dict[str, Rival], AfterValidator(_own_names)] = {}
-    # A run records these resolved, with each data set.
-    datasets: dict[str, DataSettings] = Field(default={}, exclude=True)
 
     @property
     def idle(self) -> list[str]:
@@ -251,13 +315,15 @@ class Settings(EncoderSettings):
         ratios = [(variant, variant.ratio) for variant in self.variants if variant.ratio]
         return min(ratios, key=lambda pair: abs(math.log(ratio_value(pair[1]))))[0]
 
-    def columns(self, attachment: str) -> list[Variant]:
-        """Return a variant for each ratio, of that attachment where there is a choice."""
-        by_ratio: dict[str, Variant] = {}
-        for variant in self.variants:
-            if variant.column not in by_ratio or variant.detached == (attachment == "detached"):
-                by_ratio[variant.column] = variant
-        return list(by_ratio.values())
+    @property
+    def scored_layers(self) -> list[int]:
+        """All layers are decoded."""
+        return list(range(1, len(self.layers) + 1))
+
+    @property
+    def most_channels(self) -> int:
+        """How many channels a layer may have."""
+        return max(shape.channels for shape in self.layers)
 
     def of_variant(self, name: str) -> Rival:
         """Return the study's tuning, with the values of a variant's own table on top."""
@@ -269,12 +335,3 @@ class Settings(EncoderSettings):
         if rival := self.compare.get(variant.name):
             return rival.ratio
         return variant.ratio or BALANCED if self.weighted else None
-
-    def variant(self, name: str) -> Variant:
-        """Return one of the `variants` by name."""
-        return next(each for each in self.variants if each.name == name)
-
-    def for_dataset(self, name: str) -> DataSettings:
-        """Return the study's data settings, with those of one data set's own table on top."""
-        own = self.datasets.get(name, DataSettings()).model_dump(exclude_unset=True)
-        return DataSettings(**self.data.model_dump() | own)

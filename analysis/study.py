@@ -1,7 +1,7 @@
-"""The normalization study: from folders of images to a run."""
+"""A study of any saliency method: from folders of images to a run."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
@@ -10,11 +10,9 @@ from typing import BinaryIO
 import numpy as np
 
 from analysis.datasets.dataset import Dataset
-from analysis.datasets.reading import no_markers, read_dataset
-from analysis.datasets.split import split_dataset
+from analysis.datasets.reading import read_dataset
 from analysis.errors import InputError
-from analysis.files import digest, locked
-from analysis.fitting import contenders_of, cut_of, fit_trials, plan_trial
+from analysis.files import digest, locked, write_csv
 from analysis.gathering import write_tables
 from analysis.manifest import (
     MANIFEST,
@@ -26,18 +24,21 @@ from analysis.manifest import (
 )
 from analysis.run import Run
 from analysis.scoring import Contender, score_images
-from analysis.settings import PATH_SETTINGS, Settings
+from analysis.settings import PATH_SETTINGS, StudySettings
+from analysis.steps import steps_of
 from analysis.tasks import Task, Workers
 
 # Small tasks keep all cores busy to the end, and few files keep a large study quick to gather.
 _PIXELS_PER_TASK = 800_000
 _LEAST_TASKS = 8
-# A core encodes this many pixels in about five seconds.
-_LONG_PIXELS = 35_000_000
+_PIXELS_PER_SECOND = 7_000_000
 
 
 def plan_study(
-    roots: Sequence[Path], settings: Settings, workers: Workers, fence: Sequence[Path] | None = None
+    roots: Sequence[Path],
+    settings: StudySettings,
+    workers: Workers,
+    fence: Sequence[Path] | None = None,
 ) -> Manifest:
     """Read and split the data sets, and return the record of the run that they would make."""
     names = _dataset_names(roots)
@@ -56,15 +57,10 @@ def plan_study(
             wanted="either" if settings.drawn else "truth",
             fence=fence,
         )
-        if settings.drawn and not any(entry.markers for entry in dataset.images):
-            raise InputError(no_markers(root, dataset.images[0].name))
         datasets.append(dataset)
-        for seed in range(settings.seeds):
-            if settings.resplit or seed == 0:
-                split_seed = settings.split_seed + seed
-                split = split_dataset(dataset, looks, split_seed, use_list=not settings.resplit)
-            trials.append(plan_trial(dataset, settings, seed, split))
+        trials += steps_of(settings.method).plan_trials(dataset, looks, settings)
     return Manifest(
+        method=settings.method,
         versions=library_versions(),
         settings=settings,
         datasets=tuple(datasets),
@@ -74,11 +70,14 @@ def plan_study(
 
 def run_study(plan: Manifest, out: Path, workers: Workers) -> Run:
     """Carry out a plan in the folder ``out``, keeping what an earlier try at it finished."""
+    steps = steps_of(plan.method)
     with _claim(out, plan):
-        fit_trials(out.resolve(), plan, workers)
+        steps.fit_trials(out.resolve(), plan, workers)
         shown = write_tables(out, plan, score(out.resolve(), plan, workers))
         done = plan.model_copy(update={"complete": True, "shown": shown})
         Run(out, done).store_features(workers)
+        for name, table in steps.own_tables(Run(out, done)).items():
+            write_csv(table, out / name)
         write_manifest(out, done)
     return Run(out, done)
 
@@ -86,9 +85,7 @@ def run_study(plan: Manifest, out: Path, workers: Workers) -> Run:
 def score(out: Path, plan: Manifest, workers: Workers) -> list[list[Path]]:
     """Score each trial's fitted encoders; return the files that hold its rows."""
     scorings = [_scoring_tasks(out, plan, trial) for trial in plan.trials]
-    pixels = sum(_pixels(plan.dataset(t.dataset), t.split.scored) for t in plan.trials)
-    long = pixels * len(plan.settings.variants) > _LONG_PIXELS * workers.cores
-    workers.run("Scoring", [task for tasks in scorings for task in tasks], long=long)
+    workers.run("Scoring", [task for tasks in scorings for task in tasks])
     return [[task.output for task in tasks] for tasks in scorings]
 
 
@@ -127,6 +124,8 @@ def _claim(out: Path, plan: Manifest) -> Iterator[None]:
 
 def _difference(old: Manifest, new: Manifest) -> str:
     """Say how a plan departs from a stored run. Adding seeds to a run is no departure."""
+    if old.method != new.method:
+        return f"another method ({old.method})"
     # Files may have moved; what they hold shows in the images and the trials.
     before, after = (
         each.settings.model_dump(exclude={"seeds", *PATH_SETTINGS}) for each in (old, new)
@@ -152,29 +151,30 @@ def _resolved(dataset: Dataset) -> dict[str, object]:
     return dataset.settings.model_dump(exclude=set(PATH_SETTINGS))
 
 
-def _pixels(dataset: Dataset, names: Sequence[str]) -> int:
+def _pixels(dataset: Dataset, names: Iterable[str]) -> int:
     return sum(entry.height * entry.width for entry in map(dataset.entry, names))
 
 
 def _scoring_tasks(out: Path, plan: Manifest, trial: Trial) -> list[Task]:
     dataset, settings, names = plan.dataset(trial.dataset), plan.settings, trial.split.scored
     count = min(len(names), max(_LEAST_TASKS, _pixels(dataset, names) // _PIXELS_PER_TASK))
-    contenders = contenders_of(out, dataset, settings, trial)
-    cuts, tasks = [cut_of(settings, trial, name) for name in trial.encoders], []
+    contenders = steps_of(plan.method).contenders_of(out, dataset, settings, trial)
+    cuts, tasks = [load().cut for load in contenders.values()], []
     for indices in np.array_split(np.arange(len(names)), count):
         chunk = dataset.only(names[index] for index in indices)
         images = [(entry.name, entry.digest) for entry in chunk.images]
         name = digest(trial.encoders, settings.decoders, cuts, images)
-        write = partial(_score, chunk, contenders, settings.decoders)
-        tasks.append(Task(out / "parts" / f"{name}.parquet", write))
+        write = partial(_score, chunk, contenders, settings)
+        seconds = _pixels(chunk, chunk.entries) * len(contenders) / _PIXELS_PER_SECOND
+        tasks.append(Task(out / "parts" / f"{name}.parquet", write, seconds))
     return tasks
 
 
 def _score(
     dataset: Dataset,
     contenders: Mapping[str, Callable[[], Contender]],
-    decoders: Sequence[str],
+    settings: StudySettings,
     file: BinaryIO,
 ) -> None:
     loaded = {name: load() for name, load in contenders.items()}
-    score_images(dataset, list(dataset.entries), loaded, decoders).to_parquet(file, index=False)
+    score_images(dataset, list(dataset.entries), loaded, settings).to_parquet(file, index=False)

@@ -15,6 +15,11 @@ def over_seeds(metrics: pd.DataFrame, metric: str = "f2_50") -> pd.DataFrame:
     return table.assign(sd=groups[metric].std(), seeds=groups.size()).reset_index()
 
 
+def best_first(rows: pd.DataFrame, metric: str = "f2_50") -> pd.DataFrame:
+    """Order results from the best by a metric, and where that ties, by µAP."""
+    return rows.sort_values([metric, "mean_ap"], ascending=[metric == "mae", False], kind="stable")
+
+
 def best_layers(metrics: pd.DataFrame, metric: str = "f2_50") -> pd.DataFrame:
     """Return each ratio's layer and attachment of the best mean metric, then the best µAP.
 
@@ -22,17 +27,13 @@ def best_layers(metrics: pd.DataFrame, metric: str = "f2_50") -> pd.DataFrame:
     """
     table = over_seeds(metrics, metric)
     table["ratio"] = table["ratio"].fillna(table["variant"])
-    table["place"] = table.groupby(["dataset", "decoder", "ratio"], sort=False).ngroup()
-    table["merit"] = -table[metric] if metric == "mae" else table[metric]
-    ranked = table.sort_values(["place", "merit", "mean_ap"], ascending=[True, False, False])
-    return ranked.drop_duplicates("place").drop(columns="place").reset_index(drop=True)
+    table.index = pd.Index(table.groupby(["dataset", "decoder", "ratio"], sort=False).ngroup())
+    return best_first(table, metric).groupby(level=0).head(1).sort_index()
 
 
 def best_decodings(metrics: pd.DataFrame) -> pd.DataFrame:
     """Return the best of the `best_layers` for each data set and decoder."""
-    table = best_layers(metrics)
-    ranked = table.sort_values(["merit", "mean_ap"], ascending=False)
-    return ranked.drop_duplicates(["dataset", "decoder"]).sort_index()
+    return best_first(best_layers(metrics)).drop_duplicates(["dataset", "decoder"]).sort_index()
 
 
 def detaching_gains(metrics: pd.DataFrame, metric: str) -> pd.DataFrame:

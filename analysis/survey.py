@@ -6,9 +6,10 @@ from functools import cache
 import numpy as np
 import pandas as pd
 
-from analysis.correlation import PREDICTORS, correlate
+from analysis.correlation import correlate, predictors
 from analysis.files import locked, read_csv, write_csv
 from analysis.manifest import Trial
+from analysis.methods import FLIM
 from analysis.projection.cache import Projection, measure_all
 from analysis.ranking import rank
 from analysis.run import Run
@@ -55,7 +56,7 @@ def survey_run(
 def result_means(run: Run, survey: Survey) -> pd.DataFrame:
     """Return the points behind ρ: each result's metrics, and its measures' means over images."""
     key = ["dataset", "seed", "variant", "layer"]
-    means = survey.separability.groupby(key)[list(PREDICTORS)].mean().reset_index()
+    means = survey.separability.groupby(key)[predictors(survey.separability)].mean().reset_index()
     return run.metrics.merge(means)
 
 
@@ -86,6 +87,8 @@ def _separability(run: Run, images: int, workers: Workers) -> pd.DataFrame:
 
     @cache
     def angles(dataset: str, variant: str, seed: int, layer: int) -> dict[str, float]:
+        if run.manifest.method != FLIM:
+            return {}
         block = run.encoder(dataset, variant, seed).blocks[layer - 1]
         mean, nearest = kernel_angles(block.kernels, block.is_object)
         return {"kernel_angle": mean, "nearest_kernel_angle": nearest}

@@ -25,6 +25,8 @@ Result = TypeVar("Result")
 # Called with a stage's name, the pieces done, and the pieces in all.
 Progress: TypeAlias = Callable[[str, int, int], object]
 
+# In seconds for each core.
+_LONG = 5
 # For the libraries that a task has yet to load.
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 
@@ -34,10 +36,12 @@ class Task:
     """Pure work that writes one file, whose name is a digest of all that the work depends on.
 
     It may be sent to another process, so it holds absolute paths and no more than it needs.
+    ``seconds`` is roughly how long it takes a core, where that may add up to much.
     """
 
     output: Path
     write: Callable[[BinaryIO], object]
+    seconds: float = 0
 
     def __call__(self) -> None:
         """Do the work, unless its output is there already."""
@@ -78,11 +82,11 @@ class Workers:
                 pool.shutdown(cancel_futures=True)
                 cv2.setNumThreads(opencv_threads)
 
-    def run(self, stage: str, tasks: Sequence[Task], *, long: bool = False) -> None:
+    def run(self, stage: str, tasks: Sequence[Task]) -> None:
         """Make the outputs that are still missing.
 
-        Threads wait for one another in Python, the more so the more there are. So ``long`` work,
-        which repays the second that a process takes to start, gets one for each further core.
+        Threads wait for one another in Python, the more so the more there are. So work that repays
+        the second that a process takes to start gets one for each further core.
         """
         missing = [task for task in tasks if not task.output.exists()]
         for folder in {task.output.parent for task in missing}:
@@ -90,7 +94,7 @@ class Workers:
         if self.cluster:
             done = self.cluster(partial(_do_elsewhere, VERSION, task) for task in missing)
             self._gather(stage, done, len(missing))
-        elif long and self.cores > 1:
+        elif self.cores > 1 and sum(task.seconds for task in missing) > _LONG * self.cores:
             with processes(self.cores - 1) as others:
                 self.map(stage, partial(_do_anywhere, Lock(), others), missing)
         else:

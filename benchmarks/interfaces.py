@@ -21,7 +21,7 @@ from analysis.datasets.seeds import seeds_text
 from benchmarks.common import report, timed
 from benchmarks.dashboard import cache_projections
 from benchmarks.sets import SIDE, eggs
-from dashboard.app import PAGES
+from dashboard.pages import PAGES, pages_of
 from tests.browser import BIN, launch, serving, settle
 
 SIZES = (20, 200)
@@ -119,7 +119,8 @@ def pages(work: Path, size: int) -> Iterator[tuple[str, float]]:
     cache_projections(run, list(run.manifest.shown.values()))
     with sync_playwright() as playwright:
         browser = launch(playwright)
-        for name, title in PAGES.items():
+        for name in pages_of("flim"):
+            title = PAGES[name]
             start = time.perf_counter()
             with serving(BIN / "flimboard", "app", work, "--port") as address:
                 for label in (title, f"{title}, again"):

@@ -12,6 +12,7 @@ from streamlit.delta_generator import DeltaGenerator
 from analysis.drilldown.result import Result
 from analysis.drilldown.selection import Selection
 from analysis.manifest import MANIFEST
+from analysis.methods import FLIM
 from analysis.run import Run, Space, open_run
 from analysis.terms import PROJECTIONS, TERMS
 from analysis.variants import BALANCED
@@ -150,33 +151,37 @@ class Scope:
         clears = OF_THE_RESULT + OF_THE_IMAGE * settings.resplit
         return choose(self.bar, "Seed", "seed", range(settings.seeds), clears=clears, width=75)
 
-    def image(self, seed: int) -> str:
-        """Offer the scored images, starting at the one whose score varies most."""
+    def image(self, seed: int, among: Sequence[str] = ()) -> str:
+        """Offer the scored images or some ``among`` them, from the one whose score varies most."""
         manifest = self.run.manifest
-        names = manifest.trial(self.dataset, seed).split.scored
+        names = among or manifest.trial(self.dataset, seed).split.scored
         default = manifest.default_image(self.dataset, seed)
         return choose(
             self.bar, "Image", "image", names, default=default, clears=OF_THE_IMAGE, width=190
         )
 
     def variant(self) -> str:
-        """Offer the run's encoders."""
-        settings = self.run.manifest.settings
+        """Offer the run's variants."""
+        settings, is_flim = self.run.manifest.settings, self.run.manifest.method == FLIM
+        about = "Object to background pixels behind the normalization. " + ATTACHMENT_HELP
         return choose(
             self.bar,
-            "Encoder",
+            "Encoder" if is_flim else settings.noun.capitalize(),
             "variant",
             [variant.name for variant in settings.variants],
             default=settings.middle.name,
             clears=OF_THE_RESULT,
             width=150,
-            help="Object to background pixels behind the normalization. " + ATTACHMENT_HELP,
+            help=about if is_flim else None,
         )
 
-    def layer(self) -> int:
-        """Offer the layers."""
-        layers = range(1, len(self.run.manifest.settings.layers) + 1)
-        return choose(self.bar, "Layer", "layer", layers, clears=OF_THE_RESULT, width=75)
+    def layer(self, *, scored: bool = False) -> int:
+        """Offer the layers, or only those that are ``scored``."""
+        own = self.run.manifest.settings.scored_layers
+        layers = own if scored else range(1, own[-1] + 1)
+        return choose(
+            self.bar, "Layer", "layer", layers, default=own[0], clears=OF_THE_RESULT, width=75
+        )
 
     def method(self) -> str:
         """Offer the projections."""
@@ -187,7 +192,8 @@ class Scope:
 
     def result(self, *, with_image: bool = True) -> Result:
         """Offer all that picks one result, and the image to see it on."""
-        space = Space(self.dataset, "", self.variant(), self.layer(), self.seed())
+        variant, layer = self.variant(), self.layer(scored=not with_image)
+        space = Space(self.dataset, "", variant, layer, self.seed())
         decoder = self.decoder()
         image = self.image(space.seed) if with_image else self.run.manifest.shown[self.dataset]
         return Result(self.run, replace(space, image=image), decoder)

@@ -11,10 +11,10 @@ import jinja2
 from pydantic_core import to_json
 
 from analysis.errors import MissingImagesError
-from analysis.exhibits.catalogue import Collection, collect, heading
+from analysis.exhibits.catalogue import Collection, collect, paper_of
+from analysis.exhibits.citing import Methods
 from analysis.exhibits.draft import Draft, LeftOutError
 from analysis.exhibits.export import article_files, exhibit_files
-from analysis.exhibits.methods_text import Methods, describe_methods
 from analysis.findings import answer
 from analysis.projection.cache import Projection
 from dashboard import assets
@@ -31,7 +31,7 @@ def all_files(draft: Draft, only: Sequence[str] = ()) -> tuple[dict[str, bytes],
     collection = collect(draft, only)
     files = exhibit_files(collection, draft.workers)
     if not only:
-        methods = describe_methods(draft)
+        methods = paper_of(draft).methods(draft)
         files |= article_files(collection, methods)
         files[REPORT] = _report(draft, collection, methods, files, views).encode()
     return files, collection
@@ -44,6 +44,7 @@ def _report(
     files: Mapping[str, bytes],
     views: list[dict[str, Any]],
 ) -> str:
+    heading = paper_of(draft).heading
     environment = jinja2.Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
     return environment.from_string(assets.read("report.html")).render(
         names=[dataset.label for dataset in draft.datasets],
@@ -98,7 +99,7 @@ def _arrangements(draft: Draft) -> Iterator[tuple[str, list[tuple[str, int]], in
         kind = f", {name}" * (len(halves) > 1)
         for layer in draft.layers:
             yield (
-                f"Ratios at layer {layer}{kind}",
+                f"{draft.noun.capitalize()}s at layer {layer}{kind}",
                 [(v.name, layer) for v in variants],
                 len(variants),
             )

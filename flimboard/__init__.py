@@ -8,12 +8,14 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from analysis.errors import InputError
-    from analysis.models.model import Model, load_model, model_of
+    from analysis.models.detector import load_model, model_of
+    from analysis.models.model import Model
     from analysis.projection.methods import project
     from analysis.projection.quality import projection_quality
     from analysis.run import Run, open_run
     from analysis.separability import separability
     from flimboard.api import (
+        attention,
         detect,
         exhibit,
         features,
@@ -29,13 +31,14 @@ _HOMES = {
     "InputError": "analysis.errors",
     "Model": "analysis.models.model",
     "Run": "analysis.run",
+    "attention": "flimboard.api",
     "detect": "flimboard.api",
     "exhibit": "flimboard.api",
     "features": "flimboard.api",
     "figures": "flimboard.api",
     "fit": "flimboard.api",
-    "load_model": "analysis.models.model",
-    "model_of": "analysis.models.model",
+    "load_model": "analysis.models.detector",
+    "model_of": "analysis.models.detector",
     "open_run": "analysis.run",
     "project": "analysis.projection.methods",
     "project_run": "flimboard.api",
@@ -49,6 +52,7 @@ __all__ = [
     "InputError",
     "Model",
     "Run",
+    "attention",
     "detect",
     "exhibit",
     "features",

@@ -12,11 +12,13 @@ from analysis.datasets.samples import write_sample
 from analysis.errors import InputError
 from analysis.executors import cluster_at
 from analysis.features import PixelFeatures, pixel_features
+from analysis.methods import part_of
 from analysis.models.detection import detect_folder
-from analysis.models.model import Model, load_model
+from analysis.models.detector import Detector, load_model
+from analysis.models.model import Model
 from analysis.models.training import fit_arrays, train_folder
 from analysis.run import Run, open_run
-from analysis.settings import ModelSettings, Settings
+from analysis.settings import ModelSettings, Settings, StudySettings
 from analysis.study import plan_study, run_study
 from analysis.tasks import Workers
 
@@ -27,7 +29,7 @@ if TYPE_CHECKING:
 
 
 def sample(kind: str, out: str | Path, *, images: int = 30, seed: int = 0) -> Path:
-    """Write a synthetic data set (``eggs``, ``ships`` or ``brain``), and return its folder."""
+    """Write a synthetic data set, such as ``eggs``, and return its folder."""
     write_sample(kind, Path(out), images=images, seed=seed)
     return Path(out)
 
@@ -45,12 +47,19 @@ def study(
     Keywords such as ``seeds=3`` or ``ratios=["10:1", "1:1"]`` override the TOML ``config``.
     With the address of a Dask ``scheduler``, the work goes to its cluster.
     """
-    if not data:
-        raise InputError("Give study at least one folder of images.")
-    chosen = load_settings(Settings, Path(config) if config else None, settings)
-    with cluster_at(scheduler) as cluster:
-        crew = Workers(workers, cluster=cluster)
-        return run_study(plan_study([Path(root) for root in data], chosen, crew), Path(out), crew)
+    return _study(Settings, data, out, config, workers, scheduler, settings)
+
+
+def attention(
+    *data: str | Path,
+    out: str | Path,
+    config: str | Path | None = None,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    **settings: Any,
+) -> Run:
+    """Do what ``flimboard attention`` does, and return the run. It is called like `study`."""
+    return _study(part_of("attention", "settings"), data, out, config, workers, scheduler, settings)
 
 
 def project_run(
@@ -145,7 +154,7 @@ def fit(
 
 
 def detect(
-    model: Model | str | Path,
+    model: Detector | str | Path,
     images: str | Path,
     out: str | Path,
     *,
@@ -157,12 +166,29 @@ def detect(
 
     ``extras`` may name ``coco``, ``saliency``, ``masks`` and ``overlays``.
     """
-    loaded = model if isinstance(model, Model) else load_model(model)
+    loaded = model if isinstance(model, Detector) else load_model(model)
     found = detect_folder(
         loaded, Path(images), Path(out), Workers(workers), extras=extras, force=force
     )
     found.raise_problems()
     return found.detections
+
+
+def _study(
+    kind: type[StudySettings],
+    data: Sequence[str | Path],
+    out: str | Path,
+    config: str | Path | None,
+    workers: int | None,
+    scheduler: str | None,
+    settings: dict[str, Any],
+) -> Run:
+    if not data:
+        raise InputError("Give at least one folder of images.")
+    chosen = load_settings(kind, Path(config) if config else None, settings)
+    with cluster_at(scheduler) as cluster:
+        crew = Workers(workers, cluster=cluster)
+        return run_study(plan_study([Path(root) for root in data], chosen, crew), Path(out), crew)
 
 
 def _opened(run: Run | str | Path) -> Run:

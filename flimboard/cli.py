@@ -10,7 +10,7 @@ from typer import Argument, Option
 
 from analysis.errors import InputError, explain
 from analysis.version import VERSION
-from flimboard.commands import models, studies
+from flimboard.commands import companions, models, studies
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -46,6 +46,7 @@ for command in (
     models.train,
     models.detect,
     models.export,
+    companions.attention,
 ):
     app.command()(command)
 

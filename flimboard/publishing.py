@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from analysis.exhibits.catalogue import Collection, heading
+from analysis.exhibits.catalogue import Collection, paper_of
 from analysis.exhibits.draft import Draft
+from analysis.exhibits.relation_figure import separability
 from analysis.exhibits.style import missing_letters
 from analysis.files import digest
 from analysis.outputs import claim
@@ -31,13 +32,15 @@ def publish(
 def print_export(draft: Draft, out: Path, collection: Collection, earlier: list[str]) -> None:
     """Say what was written, and what was left out."""
     tables = sum(exhibit.table is not None for exhibit in collection.exhibits.values())
-    figures = len(collection.exhibits) - tables
+    figures, paper = len(collection.exhibits) - tables, paper_of(draft)
     lines = [f"Wrote {count(tables, 'table')} and {count(figures, 'figure')} to {out}."]
-    lines += [f"  Left out {heading(key)}. {why}" for key, why in collection.left_out.items()]
-    if "figure14" in collection.exhibits and read_survey(draft.run) is None:
-        lines.append(
-            "  Figure 14 rests on one image. After flimboard project it has a sample, and ρ."
-        )
+    lines += [f"  Left out {paper.heading(key)}. {why}" for key, why in collection.left_out.items()]
+    lines += [
+        f"  {paper.heading(key).partition(':')[0]} rests on one image. After flimboard project "
+        "it has a sample, and ρ."
+        for key in collection.exhibits
+        if paper.exhibits[key][1] is separability and read_survey(draft.run) is None
+    ]
     if lacking := missing_letters("".join(d.label for d in draft.datasets), draft.picks.font):
         lines.append(f"  The figures' font lacks {lacking}. Name one that has them with --font.")
     if earlier:

@@ -1,6 +1,6 @@
 """What the commands print."""
 
-from collections.abc import Hashable, Iterator, Mapping
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
@@ -61,6 +61,16 @@ def print_table(table: Table) -> None:
     """Print a table whole, also where the terminal is narrower: cut digits would mislead."""
     table.width = console.measure(table, options=console.options.update_width(1000)).maximum
     console.print(table, crop=False)
+
+
+def print_rows(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+    """Print a table of names on the left, and figures beside them."""
+    table = new_table()
+    for place, heading in enumerate(headings):
+        table.add_column(heading, justify="right" if place else "left", no_wrap=True)
+    for row in rows:
+        table.add_row(*row)
+    print_table(table)
 
 
 def print_plan(plan: Manifest) -> None:

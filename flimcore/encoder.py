@@ -13,7 +13,7 @@ from flimcore.architecture import DEFAULT_ARCHITECTURE, BlockShape
 from flimcore.blocks import Block
 from flimcore.decoders import DECODERS, FITTED
 from flimcore.kernels import fit_kernels
-from flimcore.layers import Grid, Layer, Saliency
+from flimcore.layers import Grid, Layer, Saliency, as_layers
 from flimcore.lazy import Lazy
 from flimcore.markers import Markers, achieved_ratio, weight_to_ratio
 from flimcore.normalization import NORMALIZATIONS
@@ -56,7 +56,7 @@ class Encoder:
 
     def encode(self, image: Array) -> list[Layer]:
         """Return every block's output, named by its number from 1."""
-        return self.as_layers(self._in_tiles(image, self._runner, self.grids))
+        return as_layers(self._in_tiles(image, self._runner, self.grids), self.geometry())
 
     def saliency(
         self, image: Array, decoder: str = "adaptive", off: Sequence[int] = ()
@@ -70,7 +70,8 @@ class Encoder:
             return self.decode(self.encode(image), decoder, off)
 
         def probability(tile: Array) -> list[Array]:
-            return [self.decode(self.as_layers(run(tile)), decoder, off).values[..., None]]
+            layers = as_layers(run(tile), self.geometry())
+            return [self.decode(layers, decoder, off).values[..., None]]
 
         (values,) = self._in_tiles(image, probability, self.grids[:1])
         weights = readout.without(off).weights[-len(self.blocks[-1].kernels) :]
@@ -101,10 +102,9 @@ class Encoder:
         spread(fill, product(range(0, height, side), range(0, width, side)))
         return outputs
 
-    def as_layers(self, outputs: Sequence[Array]) -> list[Layer]:
-        """Give the blocks' outputs their names, grids and fields."""
-        parts = zip(outputs, self.grids, self.fields, strict=True)
-        return [Layer(str(number), *each) for number, each in enumerate(parts, 1)]
+    def geometry(self, shape: tuple[int, ...] = ()) -> list[tuple[Grid, int]]:
+        """Return each layer's grid and field, which are the same for an image of any shape."""
+        return list(zip(self.grids, self.fields, strict=True))
 
     def decode(
         self, layers: Sequence[Layer], decoder: str = "adaptive", off: Sequence[int] = ()

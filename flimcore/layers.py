@@ -159,6 +159,12 @@ class Layer:
         return places.astype(np.intp), np.ceil(places).astype(np.intp), fractions
 
 
+def as_layers(outputs: Sequence[Array], geometry: Sequence[tuple[Grid, int]]) -> list[Layer]:
+    """Give a method's outputs their grids and fields, and their numbers as names."""
+    pairs = enumerate(zip(outputs, geometry, strict=True), 1)
+    return [Layer(str(number), features, *own) for number, (features, own) in pairs]
+
+
 @dataclass(frozen=True, eq=False)
 class Saliency:
     """A non-negative map on a grid.
@@ -174,6 +180,9 @@ class Saliency:
 
 class SaliencyMethod(Protocol):
     """All that boxes, metrics, projections and views ask of a method."""
+
+    def geometry(self, shape: tuple[int, ...]) -> list[tuple[Grid, int]]:
+        """Return each layer's grid and field, for an image of some shape."""
 
     def encode(self, image: Array) -> list[Layer]:
         """Return the layers of an image."""

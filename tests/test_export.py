@@ -8,7 +8,7 @@ import pytest
 from pypdf import PdfReader
 
 import flimboard
-from analysis.exhibits.catalogue import EXHIBITS
+from analysis.exhibits.flim import PAPER
 from tests.conftest import missing
 from tests.helpers import QUICK, blob_set, command, write
 
@@ -68,7 +68,7 @@ def test_the_methods_state_the_runs_own_settings(tmp_path):
     assert cited == re.findall(r"@\w+{(\w+),", (tmp_path / "out/references.bib").read_text())
     kept = ["table1", *(f"figure{n}" for n in (1, 2, 3, 4, 5, 6, 7, 9, 10))]
     assert list(found.exhibits) == kept
-    assert set(found.left_out) == set(EXHIBITS) - set(kept)
+    assert set(found.left_out) == set(PAPER.exhibits) - set(kept)
 
 
 def test_a_run_with_no_detections_says_what_it_left_out(tmp_path):
@@ -78,7 +78,7 @@ def test_a_run_with_no_detections_says_what_it_left_out(tmp_path):
     (tmp_path / "blobs").rename(tmp_path / "moved")
     done = command("figures", run.folder, "--out", tmp_path / "out")
     assert done.returncode == 0
-    assert "Left out Figure 9: Curves. No encoder detected anything." in done.stdout
+    assert "Left out Figure 9: Curves. Nothing was detected." in done.stdout
     assert "Left out Figure 5: Scribbles. It needs the images" in done.stdout
     assert "bfseries" not in (tmp_path / "out/table1-best-layers.tex").read_text()
     assert (tmp_path / "out/figure10-projections-by-ratio.pdf").exists()

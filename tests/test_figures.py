@@ -12,14 +12,14 @@ from PIL import Image
 from pypdf import PdfReader
 
 import flimboard
-from analysis.exhibits.catalogue import EXHIBITS
+from analysis.exhibits.flim import PAPER
 from analysis.exhibits.panels import PICTURES, Group
 from analysis.exhibits.rasters import density
 from analysis.exhibits.sheet import Sheet
 from analysis.palette import BACKGROUND_COLOUR, OBJECT_COLOUR, rgb
 from tests.helpers import AWKWARD
 
-FIGURES = [key for key in EXHIBITS if key.startswith("figure")]
+FIGURES = [key for key in PAPER.exhibits if key.startswith("figure")]
 
 
 def drawn_texts(figure, monkeypatch):

@@ -13,7 +13,7 @@ from streamlit.proto.BackMsg_pb2 import BackMsg
 
 import flimboard
 from analysis.drilldown.selection import Selection
-from dashboard.app import PAGES
+from dashboard.pages import WITHOUT_A_RUN, pages_of
 from flimcore.layers import Grid
 from tests.browser import (
     BIN,
@@ -260,7 +260,7 @@ def odd_names(tmp_path_factory):
         yield address
 
 
-@pytest.mark.parametrize("name", [name for name in PAGES if name not in ("draw", "new_study")])
+@pytest.mark.parametrize("name", [name for name in pages_of("flim") if name not in WITHOUT_A_RUN])
 def test_names_with_markup_show_as_text(page, odd_names, name):
     selection = Selection(Grid(), np.eye(64, 80, dtype=bool)).to_text()
     page.goto(f"{odd_names}/?page={name}&run=copy&beside={NAME} in {NAME}&selection={selection}")

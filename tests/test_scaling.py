@@ -112,9 +112,9 @@ def test_a_long_study_in_a_plain_script_uses_a_process_and_gives_the_same_metric
     data = blob_set(tmp_path / "set", 14)
     write(tmp_path / "analysis.py", "raise SystemExit('This is the user`s own.')")
     script = f"""
-import os, analysis.study, flimboard
+import os, analysis.tasks, flimboard
 print("started")
-analysis.study._LONG_PIXELS = 0
+analysis.tasks._LONG = 0
 flimboard.study("set", out="run", workers=2, **{QUICK})
 print("children worked:", os.times().children_user > 0.1)
 """

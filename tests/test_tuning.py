@@ -12,7 +12,7 @@ from scipy.stats import binomtest
 
 import flimboard
 from analysis.exhibits.draft import Draft
-from analysis.exhibits.methods_text import describe_methods
+from analysis.exhibits.flim_text import describe_methods
 from analysis.exhibits.picks import read_picks
 from analysis.leaving_out import IOUS, folds, sure_gains
 from analysis.models import lessons

@@ -1,10 +1,11 @@
 """A data set: a folder's images as they were first found, and loading them again."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
+from typing import Any, Generic, TypeVar
 
 import numpy as np
 from pydantic import Field
@@ -20,6 +21,8 @@ from analysis.settings import DataSettings, Record
 from flimcore import UNKNOWN, Array
 from flimcore.grabcut import classes_from_boxes
 from flimcore.preprocessing import Intensity, Preprocessing
+
+Made = TypeVar("Made")
 
 SYNTHETIC_NOTICE = "SYNTHETIC.txt"
 
@@ -44,6 +47,11 @@ class Entry(Record):
     width: int
     boxes: tuple[tuple[float, float, float, float], ...]
     specks: int
+
+    @property
+    def size(self) -> tuple[int, int]:
+        """Its height and width."""
+        return self.height, self.width
 
     @property
     def box_array(self) -> Array:
@@ -168,6 +176,17 @@ class Dataset(Record):
         if digest(drawn.data) != entry.drawn:
             raise InputError(f"{self.root / entry.markers} changed while in use. Start again.")
         return drawn
+
+
+class Shelf(Generic[Made]):
+    """What is made of a data set's images. The tasks of one process share the last few."""
+
+    def __init__(self, dataset: Dataset, make: Callable[[Dataset, str], Made], room: int) -> None:
+        self.dataset, self._given = dataset, (dataset, make, room)
+        self.load = lru_cache(room)(lambda name: make(dataset, name))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Shelf, self._given
 
 
 def read_source(root: Path, source: Source, settings: DataSettings) -> tuple[Array, Truth, str]:

@@ -1,146 +1,36 @@
-"""Synthetic data sets in the manner of the paper's three, for trying the product offline.
+"""Synthetic data sets in the manner of the papers' own, for trying the product offline.
 
-They show how flimboard works. They are no evidence of how well FLIM does.
+They show how flimboard works. They are no evidence of how well a method does.
 """
 
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-import cv2
 import numpy as np
 from numpy.random import Generator
 from PIL import Image
 
+from analysis.datasets import painting
 from analysis.datasets.dataset import SYNTHETIC_NOTICE
 from analysis.errors import InputError
 from analysis.files import atomic
 from analysis.tasks import Workers
-from flimcore import Array
 
 
 @dataclass(frozen=True)
-class _Scene:
-    """A square image in [0, 1] that is being painted, with its mask."""
+class Sample:
+    """How to paint one of a sample's images, and the command that it is meant for."""
 
-    image: Array
-    mask: Array
-    rng: Generator
-
-    def texture(self, grain: float) -> Array:
-        """Return smooth noise of unit deviation, with features about ``grain`` pixels wide."""
-        return _noise(self.rng, len(self.mask), grain)
-
-    def ellipse(self, centre: Array, axes: tuple[float, float], angle: float) -> Array:
-        """Return each pixel's distance from a centre, in units where the ellipse is at 1."""
-        along, across = self.axes(centre, angle)
-        return np.hypot(along / axes[0], across / axes[1])
-
-    def axes(self, centre: Array, angle: float) -> tuple[Array, Array]:
-        """Return each pixel's coordinates along and across a direction."""
-        side = np.arange(len(self.mask), dtype=np.float32)
-        x, y = side - float(centre[0]), side[:, None] - float(centre[1])
-        cos, sin = float(np.cos(angle)), float(np.sin(angle))
-        return x * cos + y * sin, y * cos - x * sin
-
-    def paint(self, where: Array, colour: object, *, opacity: float = 1, blur: float = 0.8) -> None:
-        """Blend a colour, or an image, into a region with a soft edge."""
-        alpha = opacity * cv2.GaussianBlur(where.astype(np.float32), (0, 0), blur)[..., None]
-        self.image[:] += alpha * (np.asarray(colour, np.float32) - self.image)
+    paint: Callable[[Generator], painting.Scene]
+    command: str = "study"
 
 
-def _noise(rng: Generator, side: int, grain: float) -> Array:
-    cells = int(side / grain) + 2
-    coarse = rng.standard_normal((cells, cells), np.float32)
-    return cv2.resize(coarse, (side, side), interpolation=cv2.INTER_CUBIC)
-
-
-def _scene(rng: Generator, side: int, colour: tuple[float, ...]) -> _Scene:
-    image = np.full((side, side, len(colour)), colour, np.float32) * rng.uniform(0.9, 1.1)
-    return _Scene(image, np.zeros((side, side), bool), rng)
-
-
-def _eggs(rng: Generator) -> _Scene:
-    """Amber eggs on a slide, among debris and brown clumps of a like size and colour."""
-    scene = _scene(rng, 400, (0.66, 0.69, 0.82))
-    scene.image[:] += 0.03 * scene.texture(5)[..., None]
-    for colour, grain, level in (((0.5, 0.46, 0.47), 22, 0.3), ((0.42, 0.33, 0.25), 14, 1.0)):
-        debris = scene.texture(grain) + 0.6 * scene.texture(6) + 0.5 * scene.texture(110) > level
-        scene.paint(debris, colour, opacity=0.7, blur=1.5)
-    scene.paint(scene.texture(9) > 2.1, (0.16, 0.13, 0.16), opacity=0.85, blur=1.2)
-    for _ in range(rng.integers(1, 4)):
-        outline = scene.ellipse(rng.uniform(20, 380, 2), (38, 24), rng.uniform(0, np.pi))
-        clump = outline * rng.uniform(0.9, 2) + 0.22 * scene.texture(20) < 1
-        scene.paint(clump, rng.normal((0.4, 0.27, 0.13), 0.03), opacity=0.85, blur=3)
-    for _ in range(rng.choice([1, 1, 1, 2])):
-        size = rng.uniform(0.85, 1.15)
-        egg = scene.ellipse(rng.uniform(60, 340, 2), (48 * size, 23 * size), rng.uniform(0, np.pi))
-        if not (scene.mask & (egg < 1.3)).any():
-            yolk = rng.normal((0.6, 0.42, 0.13), 0.035) * (1 + 0.1 * scene.texture(4)[..., None])
-            scene.paint(egg < 1, yolk * 0.7, opacity=0.9)
-            scene.paint(egg < 0.9, yolk, opacity=rng.uniform(0.7, 0.95))
-            scene.mask[egg < 1] = True
-    return scene
-
-
-def _ships(rng: Generator) -> _Scene:
-    """Ships seen from above, with wakes, whitecaps and islets that are as bright."""
-    scene = _scene(rng, 400, (0.1, rng.uniform(0.24, 0.36), rng.uniform(0.36, 0.46)))
-    scene.image[:] += (0.02 * scene.texture(4) + 0.02 * scene.texture(70))[..., None]
-    scene.paint(scene.texture(4) + 0.5 * scene.texture(60) > 2.7, (0.8, 0.86, 0.9), opacity=0.6)
-    if rng.random() < 0.4:
-        islet = scene.ellipse(rng.uniform(0, 400, 2), (34, 26), 0) + 0.25 * scene.texture(18)
-        scene.paint(islet < 1, (0.6, 0.57, 0.44), blur=2)
-        scene.paint(islet < 0.7, (0.24, 0.36, 0.2), blur=2)
-    for _ in range(rng.integers(1, 4)):
-        half = rng.uniform(38, 62)
-        along, across = scene.axes(rng.uniform(65, 335, 2), rng.uniform(0, 2 * np.pi))
-        along, across = along / half, np.abs(across) / half
-        if (scene.mask & (np.abs(along) < 2.2) & (across < 0.5)).any():
-            continue
-        hull = (along > -1) & (across < 0.24 * np.sqrt(np.clip(2 * (1 - along), 0, 1)))
-        wake = (along < -1) & (across < 0.12 * -along) & (scene.texture(4) > -along - 2)
-        scene.paint(wake, (0.78, 0.85, 0.88), opacity=0.5, blur=1.5)
-        decks = np.array([(0.62, 0.27, 0.2), (0.6, 0.6, 0.6), (0.75, 0.68, 0.55)])
-        scene.paint(hull, rng.choice(decks))
-        cargo = (np.abs(along - 0.05) < 0.5) & (across < 0.16) & (np.sin(along * 26) > -0.4)
-        scene.paint(cargo, rng.uniform(0.3, 0.8, 3), opacity=0.8)
-        scene.paint((np.abs(along + 0.74) < 0.12) & (across < 0.19), (0.93, 0.93, 0.9))
-        scene.mask[hull] = True
-    return scene
-
-
-def _brain(rng: Generator) -> _Scene:
-    """FLAIR-like slices with a bright scalp and small bright spots; one in eight has no tumour."""
-    scene = _scene(rng, 256, (0.0,))
-    centre, tilt, size = rng.normal(128, 6, 2), rng.normal(np.pi / 2, 0.15), rng.uniform(0.8, 1.05)
-    head = scene.ellipse(centre, (110 * size, 88 * size), tilt)
-    scene.paint(head < 1, rng.uniform(0.4, 0.6))
-    scene.paint(head < 0.95, 0.06)
-    scene.paint(head < 0.9, (0.38 + 0.03 * scene.texture(14))[..., None])
-    scene.paint((np.abs(scene.texture(18)) < 0.16) & (head > 0.55) & (head < 0.9), 0.15, blur=1)
-    for side in (-1, 1):
-        ventricle = scene.ellipse(centre + np.array([11 * side, 0]), (26, 6), tilt + 0.2 * side)
-        scene.paint(ventricle < 1.4, 0.52, blur=1.5)
-        scene.paint(ventricle < 1, 0.08)
-    scene.paint((scene.texture(7) > 2.5) & (head < 0.8), 0.66, blur=1)
-    if rng.random() > 1 / 8:
-        radius = rng.uniform(17, 32)
-        outline = scene.ellipse(centre + rng.uniform(-42, 42, 2) * size, (radius, radius * 0.8), 0)
-        outline += 0.13 * scene.texture(18)
-        scene.mask[(outline < 1) & (head < 0.88)] = True
-        scene.paint(
-            scene.mask, (rng.uniform(0.6, 0.8) + 0.04 * scene.texture(8))[..., None], blur=2
-        )
-        scene.paint(scene.mask & (outline < rng.uniform(0, 0.45)), 0.3, blur=2)
-    scene.image[:] *= rng.uniform(0.85, 1.15)
-    return scene
-
-
-SAMPLES: dict[str, Callable[[Generator], _Scene]] = {
-    "eggs": _eggs,
-    "ships": _ships,
-    "brain": _brain,
+SAMPLES = {
+    "eggs": Sample(painting.eggs),
+    "ships": Sample(painting.ships),
+    "brain": Sample(painting.brain),
+    "triangles": Sample(painting.triangles, "attention"),
 }
 
 
@@ -164,7 +54,7 @@ def write_sample(
 
     def write(number: int) -> None:
         rng = np.random.default_rng([seed, number])
-        scene = SAMPLES[kind](rng)
+        scene = SAMPLES[kind].paint(rng)
         image = np.clip(scene.image + rng.normal(0, 0.008, scene.image.shape), 0, 1).squeeze()
         pixels = (image * 255).astype("u1") if image.ndim == 3 else (image * 4095).astype("u2")
         for folder, array in (("images", pixels), ("masks", scene.mask.astype("u1") * 255)):

@@ -17,7 +17,8 @@ from flimcore.boxes import box_areas
 
 PAPER_BOX_FLOOR = 0.005
 
-Choice: TypeAlias = Literal["drawn", "listed", "picked"]
+Choice: TypeAlias = Literal["drawn", "listed", "picked", "half"]
+BY_SEED = ("picked", "half")
 
 
 class Split(Record):
@@ -37,16 +38,33 @@ class Split(Record):
 
 
 def split_dataset(
-    dataset: Dataset, looks: Sequence[Appearance], seed: int, *, use_list: bool = True
+    dataset: Dataset,
+    looks: Sequence[Appearance],
+    seed: int,
+    *,
+    use_list: bool = True,
+    half: bool = False,
 ) -> Split:
-    """Split a data set for a study, so that an object is left to score."""
+    """Split a data set for a study, so that an object is left to score.
+
+    With ``half``, half of the images train, unless the settings say which or how many.
+    """
     has_object = np.array([bool(entry.boxes) for entry in dataset.images])
     if has_object.sum() < 2 - any(entry.markers for entry in dataset.images):
         raise InputError(
             f"{dataset.root} has objects in {has_object.sum()} of its {len(has_object)} images. "
             "A study needs two such images or more: one to train on and one to score."
         )
-    chosen, source = choose_training(dataset, looks, seed, use_list=use_list)
+    own = dataset.settings
+    source: Choice = "half"
+    if half and not (own.train_list or own.test_list or own.training_images):
+        chosen = np.flatnonzero(deal(families(dataset, looks), has_object, 2, seed) == 0).tolist()
+        if not has_object[chosen].any():
+            raise InputError(
+                f"{dataset.root} has objects in one patient or scene only. Add another."
+            )
+    else:
+        chosen, source = choose_training(dataset, looks, seed, use_list=use_list)
     kin = np.any([_kin(dataset, looks, index) for index in chosen], axis=0)
     names = np.array(list(dataset.entries))
     asked = np.array([bool(entry.truth) for entry in dataset.images])
@@ -110,6 +128,26 @@ def choose_training(
 def listed_training(root: Path) -> Path | None:
     """Return a folder's ``train.txt``, if it has one."""
     return next((path for path in sorted(root.iterdir()) if path.name.lower() == "train.txt"), None)
+
+
+def families(dataset: Dataset, looks: Sequence[Appearance]) -> Array:
+    """Return a number for each image that it shares with its kin, with theirs, and so on."""
+    numbers = np.arange(len(looks))
+    for index in range(len(looks)):
+        numbers[np.isin(numbers, numbers[_kin(dataset, looks, index)])] = numbers[index]
+    return numbers
+
+
+def deal(families: Array, has_object: Array, parts: int, seed: int) -> Array:
+    """Return each image's part. Families stay whole, and parts get like shares of both kinds."""
+    members = [families == each for each in np.unique(families)]
+    shuffled = [members[n] for n in np.random.default_rng(seed).permutation(len(members))]
+    dealt, held = np.empty(len(families), int), np.zeros((parts, 2))
+    for own in sorted(shuffled, key=np.count_nonzero, reverse=True):
+        counts = np.bincount(has_object[own], minlength=2)
+        dealt[own] = part = (held @ counts).argmin()
+        held[part] += counts
+    return dealt
 
 
 def _kin(dataset: Dataset, looks: Sequence[Appearance], index: int) -> Array:

@@ -45,7 +45,7 @@ def patch_clouds(run: Run, space: Space, most: int = 800) -> dict[str, PatchClou
         markers.append(disks.on_grid(grid.shrunk(block.shape.shrink), inputs[-1].shape))
     normalizations = {
         "Not normalized": identity(inputs, markers, 0),
-        "By all pixels": by_all_pixels(inputs, markers, run.manifest.settings.epsilon),
+        "By all pixels": by_all_pixels(inputs, markers, run.manifest.flim.epsilon),
         f"As in {space.variant}": block.normalization,
     }
     is_object = np.concatenate([each.is_object for each in markers])

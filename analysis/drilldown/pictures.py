@@ -65,6 +65,28 @@ def with_boxes(picture: Array, boxes: Array) -> Array:
     return painted
 
 
+def with_fixations(
+    picture: Array, path: Array, found: bool, radius: float, truth: Array, side: int = 480
+) -> Array:
+    """Draw true boxes, and numbered fixations of which the last is a hit if it has ``found``."""
+    scale = side / max(picture.shape[:2])
+    size = [max(round(length * scale), 1) for length in picture.shape[1::-1]]
+    painted = cv2.resize(picture, size, interpolation=cv2.INTER_AREA)
+    for x0, y0, x1, y1 in np.rint(truth * scale).astype(int).tolist():
+        cv2.rectangle(painted, (x0, y0), (x1, y1), (255, 255, 255), 2)
+    points = np.rint(path * scale).astype(np.int32)
+    hit, false = (palette.rgb(palette.OUTCOME_COLOURS[kind]) for kind in ("hit", "false alarm"))
+    cv2.polylines(painted, [points], False, false, 2, cv2.LINE_AA)
+    for number, (x, y) in enumerate(points.tolist(), 1):
+        colour = hit if found and number == len(points) else false
+        cv2.circle(painted, (x, y), round(radius * scale), colour, 3, cv2.LINE_AA)
+        cv2.circle(painted, (x, y), 13, colour, -1, cv2.LINE_AA)
+        cv2.putText(
+            painted, str(number), (x - 6, y + 7), cv2.FONT_HERSHEY_SIMPLEX, 0.7, (0, 0, 0), 2
+        )
+    return painted
+
+
 def png_bytes(picture: Array) -> bytes:
     """Return an 8-bit grey, RGB or RGBA picture as a PNG file."""
     planes = np.atleast_3d(picture)

@@ -11,7 +11,7 @@ from analysis.datasets.dataset import Entry
 from analysis.metrics import confidence_curve, iou_curve
 from analysis.palette import variant_colours
 from analysis.run import MOST_CELLS, Run, Space
-from analysis.scoring import BOX_COLUMNS
+from analysis.scoring import BOX_COLUMNS, Contender, pool
 from analysis.variants import BALANCED
 from flimcore import Array
 from flimcore.blocks import Block
@@ -21,18 +21,26 @@ from flimcore.layers import Layer, Saliency
 HIT, FALSE_ALARM, MISS = "hit", "false alarm", "miss"
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class Result:
-    """A layer of one encoder under one decoder, with the image of ``space`` in view."""
+    """A layer of one encoder under one decoder, with the image of ``space`` in view.
+
+    Given ``among``, only those of the scored images count. ``origin`` names its run, where it
+    stands beside another's. A layer before the scored ones has the scores of the first of those.
+    """
 
     run: Run
     space: Space
     decoder: str
+    among: tuple[str, ...] = ()
+    origin: str = ""
 
     @property
     def name(self) -> str:
         """The encoder and layer, in words."""
-        return f"{self.space.variant}, layer {self.space.layer}"
+        return f"{self.space.variant}, layer {self.space.layer}" + f" of {self.origin}" * bool(
+            self.origin
+        )
 
     @property
     def colour(self) -> str:
@@ -42,19 +50,29 @@ class Result:
     @property
     def key(self) -> dict[str, Any]:
         """The values of the key columns."""
-        names = ("dataset", "seed", "variant", "layer")
-        return {name: getattr(self.space, name) for name in names} | {"decoder": self.decoder}
+        layer = max(self.space.layer, self.run.manifest.settings.scored_layers[0])
+        key = {name: getattr(self.space, name) for name in ("dataset", "seed", "variant")}
+        return key | {"layer": layer, "decoder": self.decoder}
 
     @cached_property
     def metrics(self) -> dict[Any, Any]:
         """The result's row of ``metrics.csv``, with None where a cell is empty."""
-        return self.run.result_row(**self.key)
+        row = self.run.result_row(**self.key)
+        if self.among:
+            images = self._counted(self.run.image_scores(**self.key))
+            row |= pool(images, self.detections).to_dict("records")[0]
+        return row
 
     @property
     def attachment(self) -> str:
         """``attached`` or ``detached``. With kernels from the disks, 1:1 and baselines are too."""
         attached = self.metrics["detached"] is False and self.metrics["ratio"] != BALANCED
         return "attached" if attached else "detached"
+
+    @property
+    def contender(self) -> Contender:
+        """The fitted variant."""
+        return self.run.contender(self.space.dataset, self.space.variant, self.space.seed)
 
     @property
     def block(self) -> Block:
@@ -70,7 +88,7 @@ class Result:
     @property
     def detections(self) -> pd.DataFrame:
         """The boxes found in all scored images."""
-        return self.run.detections(**self.key)
+        return self._counted(self.run.detections(**self.key))
 
     def confidence_curve(self) -> pd.DataFrame:
         """Return precision and recall at IoU 0.5, as the confidence threshold falls."""
@@ -93,7 +111,8 @@ class Result:
         overlap with a box of the other kind.
         """
         manifest, space = self.run.manifest, self.space
-        names = [image] if image else manifest.trial(space.dataset, space.seed).split.scored
+        scored = self.among or manifest.trial(space.dataset, space.seed).split.scored
+        names = [image] if image else scored
         entries = manifest.dataset(space.dataset).entries
         table = self.detections
         sure = table[table["score"] >= threshold]
@@ -116,14 +135,15 @@ class Result:
 
     @cached_property
     def layers(self) -> list[Layer]:
-        """The image's layers, up to the result's own."""
+        """The image's layers, up to the one that is decoded."""
         space = self.space
-        return self.run.layers(space.dataset, space.image, space.variant, space.seed)[: space.layer]
+        layers = self.run.layers(space.dataset, space.image, space.variant, space.seed)
+        return layers[: self.key["layer"]]
 
     @cached_property
     def layer(self) -> Layer:
         """The cells that are shown and projected."""
-        return self.layers[-1].thinned(MOST_CELLS)
+        return self.layers[self.space.layer - 1].thinned(MOST_CELLS)
 
     @property
     def picture(self) -> Array:
@@ -144,15 +164,16 @@ class Result:
     @cached_property
     def decoded(self) -> Saliency:
         """What the decoder makes of the image."""
-        encoder = self.run.encoder(self.space.dataset, self.space.variant, self.space.seed)
-        return encoder.decode(self.layers, self.decoder)
+        return self.contender.method.decode(self.layers, self.decoder)
 
     @property
     def found(self) -> Array:
         """The image's pixels that lie behind a detected box."""
-        cut = self.run.cut(self.space.dataset, self.space.variant, self.space.seed)
-        return detect(self.decoded, self.picture.shape, cut).mask
+        return detect(self.decoded, self.picture.shape, self.contender.cut).mask
 
     def at_cells(self, values: Array) -> Array:
         """Return what an image-sized map holds at the centre of each of the layer's cells."""
         return self.layer.grid.sample(values, self.layer.features.shape)
+
+    def _counted(self, table: pd.DataFrame) -> pd.DataFrame:
+        return table[table["image"].isin(self.among)] if self.among else table

@@ -41,7 +41,7 @@ Link = tuple[str, str, Mapping[str, Any]]
 
 def pipeline(draft: Draft) -> Exhibit:
     """Figure 6: from training images to scores."""
-    settings, trials = draft.run.manifest.settings, draft.run.manifest.trials
+    settings, trials = draft.run.manifest.flim, draft.run.manifest.trials
 
     def over_datasets(values: Callable[[Dataset], Iterable[int]]) -> str:
         return span([value for dataset in draft.datasets for value in values(dataset)])
@@ -117,7 +117,7 @@ def architecture(draft: Draft) -> Exhibit:
     steps = [Step(0, (0,), "Image", f"{channels} channel{'s' * (channels != '1')}")]
     links: list[Link] = []
     rows = []
-    sizes = zip(run.manifest.settings.layers, encoders[0].grids, encoders[0].fields, strict=True)
+    sizes = zip(run.manifest.flim.layers, encoders[0].grids, encoders[0].fields, strict=True)
     for number, (shape, grid, field) in enumerate(sizes, 1):
         kernels = [len(encoder.blocks[number - 1].kernels) for encoder in encoders]
         title, output = f"Block {number}", f"Layer {number}"

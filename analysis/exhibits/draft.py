@@ -17,10 +17,11 @@ from analysis.errors import InputError
 from analysis.exhibits.picks import ONE_COLUMN, TWO_COLUMNS, Picks
 from analysis.exhibits.sheet import Sheet
 from analysis.exhibits.style import font_file, ratio_styles
+from analysis.methods import FLIM
 from analysis.projection.cache import Layout, Projection, lay_out_all
 from analysis.run import Run, Space
 from analysis.scoring import where
-from analysis.summary import best_layers
+from analysis.summary import best_first, best_layers
 from analysis.tasks import Workers
 from analysis.variants import BALANCED, Variant, tidy_ratios
 from analysis.words import count, listing
@@ -49,7 +50,7 @@ class Draft:
 
     def __post_init__(self) -> None:
         font_file(self.picks.font)
-        if not self.ratios:
+        if self.run.manifest.method == FLIM and not self.ratios:
             raise InputError(
                 "The ratios picked are all baselines or settings. Add a ratio, such as 1:1."
             )
@@ -62,12 +63,17 @@ class Draft:
         picked = [manifest.dataset(name) for name in dict.fromkeys(self.picks.datasets)]
         return picked or list(manifest.datasets)
 
+    @property
+    def noun(self) -> str:
+        """What the run sets side by side, such as a ratio."""
+        return self.run.manifest.settings.noun
+
     @cached_property
     def variants(self) -> list[Variant]:
         """The encoders of the picked ratios and baselines."""
         variants = self.run.manifest.settings.variants
         names = [_tidied(name) for name in self.picks.ratios]
-        columns = _among(names, list(dict.fromkeys(v.column for v in variants)), "ratio")
+        columns = _among(names, list(dict.fromkeys(v.column for v in variants)), self.noun)
         return [variant for variant in variants if variant.column in columns]
 
     @cached_property
@@ -75,11 +81,15 @@ class Draft:
         """The ratios, from most object to least."""
         return list(dict.fromkeys(variant.ratio for variant in self.variants if variant.ratio))
 
+    @property
+    def rivals(self) -> list[str]:
+        """The `ratios`, or for a method that has none, the variants."""
+        return self.ratios or [variant.name for variant in self.variants]
+
     @cached_property
     def layers(self) -> list[int]:
         """The layers' numbers."""
-        numbers = range(1, len(self.run.manifest.settings.layers) + 1)
-        return _among(self.picks.layers, numbers, "layer")
+        return _among(self.picks.layers, self.run.manifest.settings.scored_layers, "layer")
 
     @cached_property
     def decoder(self) -> str:
@@ -90,7 +100,7 @@ class Draft:
     @property
     def threshold(self) -> str:
         """Where the decoder's saliency is cut, in words."""
-        return describe_threshold(self.run.manifest.settings.cut(0, 0), self.decoder)
+        return describe_threshold(self.run.manifest.flim.cut(0, 0), self.decoder)
 
     @cached_property
     def images(self) -> dict[str, str]:
@@ -165,8 +175,7 @@ class Draft:
     def best_result(self, dataset: Dataset, ratio: str = "", layer: int = 0) -> Result:
         """Return the best result of a ratio or of any, or else its encoder at another layer."""
         rows = where(self.best, dataset=dataset.name)
-        rows = rows[rows["ratio"].isin([ratio] if ratio else self.ratios)]
-        row = rows.sort_values(["merit", "mean_ap"], ascending=False).iloc[0]
+        row = best_first(rows[rows["ratio"].isin([ratio] if ratio else self.rivals)]).iloc[0]
         return self.result(dataset, row["variant"], layer or int(row["layer"]))
 
     def columns(self, attachment: str) -> list[Variant]:
@@ -175,7 +184,7 @@ class Draft:
 
     def layouts(self, results: Sequence[Result]) -> list[Layout]:
         """Return the results' final projections, making those that the run lacks."""
-        projections = [Projection(self.run, result.space, self.picks.method) for result in results]
+        projections = [Projection(each.run, each.space, self.picks.method) for each in results]
         return lay_out_all(projections, self.workers)
 
     def sheet(self, *, wide: bool) -> Sheet:
@@ -184,7 +193,7 @@ class Draft:
 
     def require_detections(self) -> None:
         """Leave the exhibit out if no encoder found anything."""
-        require(self.metrics["detections"].any(), "No encoder detected anything.")
+        require(self.metrics["detections"].any(), "Nothing was detected.")
 
     def scored_on(self) -> str:
         """Say, for a caption, how many objects stand behind the scores."""
@@ -195,7 +204,8 @@ class Draft:
             for d in self.datasets
         ]
         varying = self.run.manifest.settings.resplit and self.seeds > 1
-        return f"The {self.decoder} decoder is scored on {listing(parts)}" + (
+        subject = f"The {self.decoder} decoder" if self.ratios else f"Each {self.noun}"
+        return f"{subject} is scored on {listing(parts)}" + (
             ", on average over the splits." if varying else "."
         )
 

@@ -5,7 +5,7 @@ import zipfile
 from collections.abc import Mapping
 
 from analysis.exhibits.catalogue import Collection
-from analysis.exhibits.methods_text import Methods
+from analysis.exhibits.citing import Methods
 from analysis.tasks import Workers
 
 _ARTICLE = r"""\documentclass[twocolumn]{article}

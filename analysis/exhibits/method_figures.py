@@ -116,7 +116,7 @@ def patch_angles(draft: Draft) -> Exhibit:
 
 def disk_priorities(draft: Draft) -> Exhibit:
     """Figure 4: how the bot places the object's disks, one after another."""
-    require(not draft.run.manifest.settings.drawn, "The markers were drawn, not placed by the bot.")
+    require(not draft.run.manifest.flim.drawn, "The markers were drawn, not placed by the bot.")
     cases = [_explained_disks(draft, dataset) for dataset in draft.datasets]
     groups = [
         Group(dataset.label, [f"Disk {n + 1}" for n in range(len(contests))])
@@ -161,8 +161,8 @@ def disk_priorities(draft: Draft) -> Exhibit:
 def scribbles(draft: Draft) -> Exhibit:
     """Figure 5: a training image's disks, and its scribbles at each ratio."""
     run, seed = draft.run, draft.picks.seed
-    grown = [] if run.manifest.settings.weighted else draft.ratios
-    name_of_markers = run.manifest.settings.kernel_markers
+    grown = [] if run.manifest.flim.weighted else draft.ratios
+    name_of_markers = run.manifest.flim.kernel_markers
     ratios = [BALANCED, *(ratio for ratio in grown if ratio != BALANCED)]
     groups, painted, rows = [], [], []
     for dataset in draft.datasets:

@@ -17,7 +17,7 @@ from analysis.exhibits.panels import PICTURES, Group
 from analysis.exhibits.picks import read_picks
 from analysis.exhibits.rasters import density, dots
 from analysis.scoring import BOX_COLUMNS, where
-from analysis.summary import layer_label, over_seeds
+from analysis.summary import layer_label
 from analysis.terms import PROJECTIONS, SCORES
 from analysis.variants import detachments, format_ratio
 
@@ -28,10 +28,10 @@ _MEASURES = ("feature_neighbourhood_hit", "trustworthiness", "continuity", "neig
 
 
 def detections(draft: Draft) -> Exhibit:
-    """Figure 8: one image's boxes at two ratios."""
-    require(len(draft.ratios) > 1, "It needs two ratios or more.")
+    """Figure 8: one image's boxes at two ratios, or by each variant of another method."""
+    require(len(draft.rivals) > 1, f"It needs two {draft.noun}s or more.")
     draft.require_detections()
-    ends = [draft.ratios[0], draft.ratios[-1]]
+    ends = [draft.ratios[0], draft.ratios[-1]] if draft.ratios else draft.rivals
     ratios = _PAPER_PAIR if set(_PAPER_PAIR) <= set(draft.ratios) else ends
     results = [
         [draft.best_result(dataset, ratio) for ratio in ratios] for dataset in draft.datasets
@@ -39,13 +39,16 @@ def detections(draft: Draft) -> Exhibit:
     groups = [
         Group(
             d.label,
-            [f"{r}, layer {_stage(each)}" for r, each in zip(ratios, own, strict=True)],
+            [
+                r + f", layer {_stage(each)}" * bool(draft.ratios)
+                for r, each in zip(ratios, own, strict=True)
+            ],
             own[0].entry.width / own[0].entry.height,
         )
         for d, own in zip(draft.datasets, results, strict=True)
     ]
     tables = []
-    with draft.sheet(wide=len(groups) > 1) as sheet:
+    with draft.sheet(wide=len(groups) * len(ratios) > 2) as sheet:
         for axes, own in zip(sheet.groups(groups, PICTURES), results, strict=True):
             for panel, result in zip(axes, own, strict=True):
                 sheet.picture(panel, result.picture)
@@ -56,8 +59,9 @@ def detections(draft: Draft) -> Exhibit:
                     outline(panel, [case[side] for side in BOX_COLUMNS], OUTCOMES[case["kind"]])
                 tables.append(pd.DataFrame(result.key, outcomes.index).join(outcomes))
         sheet.key({**OUTCOMES, "true box of a hit": TRUE_BOX})
+    which = f"at {ratios[0]} and at {ratios[1]}, each at its best layer"
     caption = (
-        f"Detections at {ratios[0]} and at {ratios[1]}, each at its best layer. "
+        f"Detections {which if draft.ratios else f'of each {draft.noun}'}. "
         f"{draft.stage_note(both=False)}A hit overlaps a true box by an IoU of 0.5 or more. "
         f"{draft.shown()}"
     )
@@ -78,7 +82,8 @@ def projections_by_ratio(draft: Draft) -> Exhibit:
         rows[f"{dataset.label}: layer {best.space.layer}{kind}"] = dict(
             zip(titles, results, strict=True)
         )
-    return _grid(draft, rows, "at each ratio, at the layer of the best result")
+    about = "at each ratio, at the layer of the best result"
+    return _grid(draft, rows, about if draft.ratios else f"for each {draft.noun}")
 
 
 def projections_by_layer(draft: Draft) -> Exhibit:
@@ -111,7 +116,7 @@ def compare_figure(
     for result in results:
         variant, layer = result.space.variant, result.space.layer
         shared, own = (variant, f"Layer {layer}") if by_layer else (f"layer {layer}", variant)
-        rows[f"{label}: {shared}"][own] = result
+        rows[f"{result.origin or label}: {shared}"][own] = result
     return _grid(draft, rows, "side by side", colouring, channel, selection, view or _WHOLE_VIEW)
 
 
@@ -127,8 +132,7 @@ def _grid(
     """Draw the projections of results, given by heading and title."""
     results = [result for row in rows.values() for result in row.values()]
     layouts = draft.layouts(results)
-    means = over_seeds(draft.metrics)
-    records = {result: _record(result, means) for result in results}
+    records = {result: _record(result) for result in results}
     groups = [
         Group(heading, [_title(title, records[result]) for title, result in row.items()])
         for heading, row in rows.items()
@@ -155,11 +159,14 @@ def _grid(
         sheet.key({**dot_key(legend), **dot_key({"not selected": "#cdcdcd"} if selection else {})})
     data = pd.DataFrame(records.values())
     shade = f"channel {channel}" if colouring == "channel" else colouring
+    among, ratios = len(results[0].among), data["achieved_ratio"].notna().any()
+    scored = f"the {among} images that both runs score" if among else "all scored images"
+    means = f", as means over {draft.seeds} seeds" * (draft.seeds > 1 and not among)
     caption = (
         f"{PROJECTIONS[draft.picks.method]} projections of one image's pixels {about}. Each point "
         f"is a cell of the layer, coloured by {shade}, and opacity grows where points overlap. "
-        f"Above each panel stand the ratio achieved and the {SCORES['f2_50']} over all scored "
-        f"images{f', as means over {draft.seeds} seeds' * (draft.seeds > 1)}. Trustworthiness is "
+        f"Above each panel {'stand the ratio achieved and' if ratios else 'stands'} the "
+        f"{SCORES['f2_50']} over {scored}{means}. Trustworthiness is "
         f"at least {np.floor(1000 * data['trustworthiness'].min()) / 1000:.3f}. "
         f"{'The view is zoomed in. ' * (view[2] < _WHOLE_VIEW[2])}{draft.shown()}"
     )
@@ -170,10 +177,11 @@ def _stage(result: Result) -> str:
     return layer_label(result.space.layer, result.metrics["detached"])
 
 
-def _record(result: Result, means: pd.DataFrame) -> dict[str, Any]:
-    space = result.space
-    row = where(means, dataset=space.dataset, variant=space.variant, layer=space.layer).iloc[0]
-    return vars(space) | {name: row[name] for name in ("achieved_ratio", "f2_50")}
+def _record(result: Result) -> dict[str, Any]:
+    """Return a panel's means over the seeds. Beside another run, only one seed's images count."""
+    key = {name: value for name, value in result.key.items() if name != "seed"}
+    rows = pd.DataFrame([result.metrics]) if result.among else where(result.run.metrics, **key)
+    return vars(result.space) | {name: rows[name].mean() for name in ("achieved_ratio", "f2_50")}
 
 
 def _title(title: str, record: Mapping[str, Any]) -> str:

@@ -76,12 +76,13 @@ def separability(draft: Draft) -> Exhibit:
         for row in overall
         if row["dataset"] in labels
     ]
+    each = "encoder" if draft.ratios else draft.noun
     source = "a sample of the scored images" if survey else "one image"
     whole = sum(map(len, layers.values())) == len(draft.layers) * len(draft.datasets)
     gaps = "" if whole else "Layers where the objects have too few cells are left out. "
     caption = (
         f"Separability in the feature space against {TERMS[metric].name}, with a point for each "
-        f"encoder{' and seed' * (data['seed'].nunique() > 1)}. It is the neighbourhood hit: "
+        f"{each}{' and seed' * (data['seed'].nunique() > 1)}. It is the neighbourhood hit: "
         "the share of a cell's ten nearest neighbours that have its class, 0.5 by chance, "
         f"measured on {source}.{draft.estimate_note()} {gaps}"
         f"{'ρ is Spearman’s, with its 95% interval. ' * bool(notes)}"

@@ -36,9 +36,8 @@ def curves(draft: Draft) -> Exhibit:
     for dataset in draft.datasets:
         key, own = {}, []
         for row in where(draft.best, dataset=dataset.name).to_dict("records"):
-            key[f"{row['ratio']} ({layer_label(row['layer'], row['detached'])})"] = draft.styles[
-                row["ratio"]
-            ]
+            layer = f" ({layer_label(row['layer'], row['detached'])})" * bool(draft.ratios)
+            key[row["ratio"] + layer] = draft.styles[row["ratio"]]
             result = draft.result(dataset, row["variant"], row["layer"])
             names = {name: row[name] for name in ("dataset", "ratio", "variant", "layer")}
             curve = _mean_curves(result, draft.seeds)
@@ -63,8 +62,9 @@ def curves(draft: Draft) -> Exhibit:
             right.set(xlabel="IoU threshold", ylabel="F2", **_UNIT)
             for panel in (left, right):
                 panel.grid()
+    best = "'s best layer, which stands in brackets" * bool(draft.ratios)
     caption = (
-        f"Curves of each ratio's best layer, which stands in brackets. "
+        f"Curves of each {draft.noun}{best}. "
         f"{draft.stage_note(both=False)}"
         "By confidence: the best precision at or past each recall, at IoU 0.5, so that "
         f"a curve's mean is its {SCORES['ap_50']}. By overlap: F2 against the IoU that a hit "
@@ -185,7 +185,7 @@ def achieved_ratios(draft: Draft) -> Exhibit:
         f"for{f', as the mean over {draft.seeds} seeds' * (draft.seeds > 1)}. "
     ) + (
         "Weights meet any ratio exactly."
-        if draft.run.manifest.settings.weighted
+        if draft.run.manifest.flim.weighted
         else "Scribbles stop when they run out of room, and a pooled cell counts once."
     )
     return Exhibit(caption, data, sheet.figure)

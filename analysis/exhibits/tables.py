@@ -49,6 +49,19 @@ def best_layer_table(draft: Draft) -> Exhibit:
     return Exhibit(caption, data, table=_table(draft, data, headings, cells))
 
 
+def variant_table(draft: Draft) -> Exhibit:
+    """The scores of each variant, for a method with one scored layer."""
+    key = ["dataset", "variant", "layer"]
+    data = _marked(_with_scores(draft.best[key], draft.metrics, key))
+
+    def cells(row: Row) -> list[Cell]:
+        return [Cell(row["variant"]), *(_score(row, name) for name in SCORES)]
+
+    headings = [draft.noun.capitalize(), *SCORES.values()]
+    caption = f"The boxes of each {draft.noun}. {_spread_note(draft)}{draft.scored_on()} {_MARKS}"
+    return Exhibit(caption, data, table=_table(draft, data, headings, cells))
+
+
 def layer_table(draft: Draft) -> Exhibit:
     """Table 2: each layer, over the ratios."""
     require(len(draft.ratios) > 1, "It needs two ratios or more.")

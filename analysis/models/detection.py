@@ -17,7 +17,7 @@ from analysis.datasets.names import read_list, without_suffix
 from analysis.drilldown.pictures import png_bytes, with_boxes
 from analysis.errors import InputError, explain, first_of
 from analysis.files import csv_text, digest
-from analysis.models.model import Model
+from analysis.models.detector import Detector
 from analysis.outputs import OutputFolder, claim
 from analysis.scoring import BOX_COLUMNS
 from analysis.tasks import Workers
@@ -53,7 +53,7 @@ class Findings:
 
 
 def detect_folder(
-    model: Model,
+    model: Detector,
     images: Path,
     out: Path,
     workers: Workers,
@@ -97,12 +97,12 @@ def detect_folder(
 
 
 def _detect(
-    model: Model, root: Path, name: str, folder: OutputFolder, files: dict[str, str]
+    model: Detector, root: Path, name: str, folder: OutputFolder, files: dict[str, str]
 ) -> tuple[dict[str, Any], list[tuple[Any, ...]]]:
     """Return an image's row and its boxes' rows, and write its pictures."""
     try:
         pixels = read_pixels(root / name)
-        rule = rule_for(pixels, model.recipe.preprocessing, root / name)
+        rule = rule_for(pixels, model.preprocessing, root / name)
     except (InputError, OSError) as error:
         return {"image": name, "problem": explain(error)}, []
     found = model.find(rule(pixels))

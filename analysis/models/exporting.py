@@ -7,7 +7,8 @@ from analysis.architectures import architecture_text
 from analysis.datasets.seeds import seeds_names, seeds_text
 from analysis.errors import InputError
 from analysis.files import check_new, write_new
-from analysis.models.model import Model, load_model, model_of
+from analysis.models.detector import Detector, load_model, model_of
+from analysis.models.model import Model
 from analysis.run import Run, open_run
 from analysis.variants import BALANCED
 
@@ -40,16 +41,20 @@ def export(
     return about
 
 
-def _model_files(model: Model, out: Path, to: str) -> dict[Path, bytes]:
-    if to != "lab":
-        return {out: model.to_onnx() if to == "onnx" else model.to_bytes()}
+def _model_files(model: Detector, out: Path, to: str) -> dict[Path, bytes]:
+    if to == "model":
+        return {out: model.to_bytes()}
+    if not isinstance(model, Model):
+        raise InputError(f"Only FLIM encoders go to {to}. Export this with --to model.")
+    if to == "onnx":
+        return {out: model.to_onnx()}
     shapes = [block.shape for block in model.encoder.blocks]
     return {out / "arch.json": architecture_text(shapes, model.recipe.epsilon).encode()}
 
 
 def _lab_files(run: Run, dataset: str | None, variant: str | None, seed: int) -> dict[str, str]:
     """Return the lab's files by name. The markers are a variant's scribbles, or else the disks."""
-    source, settings = run.manifest.one_dataset(dataset), run.manifest.settings
+    source, settings = run.manifest.one_dataset(dataset), run.manifest.flim
     split = run.manifest.trial(source.name, seed).split
     ratio = BALANCED
     if variant:

@@ -1,25 +1,16 @@
-"""A model: all that it takes to get from a file's pixels to boxes."""
+"""A FLIM model: all that it takes to get from a file's pixels to boxes."""
 
 import io
-import json
-import zipfile
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
-from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
-import numpy as np
-from numpy.typing import ArrayLike
-
-from analysis.datasets.images import array_pixels, read_pixels
-from analysis.datasets.intensity import rule_for
 from analysis.description import INTENSITIES, describe_threshold
 from analysis.errors import InputError
-from analysis.files import write_new
+from analysis.models.detector import FORMAT, Detector, NewerModelError
 from analysis.models.validation import Validation
 from analysis.run import Run
-from analysis.scoring import where
 from analysis.settings import Record
 from analysis.storage import encoder_of, write_encoder
 from analysis.variants import format_ratio
@@ -31,8 +22,6 @@ from flimcore.decoders import DECODERS, layers_read
 from flimcore.encoder import Encoder
 from flimcore.layers import Layer
 from flimcore.preprocessing import Preprocessing
-
-FORMAT = 1
 
 
 class Recipe(Record):
@@ -67,25 +56,16 @@ class Recipe(Record):
 
 
 @dataclass(frozen=True, eq=False)
-class Model:
+class Model(Detector):
     """An encoder, and the recipe around it."""
 
     encoder: Encoder
     recipe: Recipe
 
-    def prepare(self, image: ArrayLike | str | Path) -> Array:
-        """Return the encoder's input for an image file, or for an array of stored RGB values."""
-        source = image if isinstance(image, str | Path) else "The image"
-        pixels = (
-            read_pixels(Path(image))
-            if isinstance(image, str | Path)
-            else array_pixels(image, str(source))
-        )
-        return rule_for(pixels, self.recipe.preprocessing, source)(pixels)
-
-    def predict(self, image: ArrayLike | str | Path) -> Detections:
-        """Return an image's ``boxes`` with their ``scores``, its ``saliency`` and its ``mask``."""
-        return self.find(self.prepare(image))
+    @property
+    def preprocessing(self) -> Preprocessing:
+        """The rule that prepared the training images."""
+        return self.recipe.preprocessing
 
     def find(self, prepared: Array) -> Detections:
         """Do what `predict` does, for an image that is prepared."""
@@ -142,7 +122,7 @@ class Model:
         return replace(self, recipe=self.recipe.model_copy(update=values))
 
     def to_bytes(self) -> bytes:
-        """Return the model's file: NumPy arrays and JSON in a zip, with no pickle."""
+        """Return the model's file."""
         file = io.BytesIO()
         write_encoder(file, self.encoder, recipe=self.recipe.model_dump_json())
         return file.getvalue()
@@ -155,59 +135,22 @@ class Model:
         graph.metadata_props.add(key="recipe", value=self.recipe.model_dump_json())
         return bytes(graph.SerializeToString())
 
-    def save(self, path: str | Path, *, force: bool = False) -> None:
-        """Write the model's file. Another file there is replaced only by ``force``."""
-        write_new(Path(path), self.to_bytes(), force=force)
+    @classmethod
+    def of_file(cls, recipe: dict[str, Any], arrays: Mapping[str, Array]) -> Self:
+        """Return the model that a file holds."""
+        if recipe["decoder"] not in DECODERS:
+            raise NewerModelError
+        return cls(encoder_of(arrays), Recipe.model_validate(recipe))
 
-
-def load_model(path: str | Path) -> Model:
-    """Read a model's file."""
-    if Path(path).is_dir():
-        raise InputError(
-            f"{path} is a folder, and a model is a file. flimboard export makes one of a run."
+    @classmethod
+    def of_result(cls, run: Run, row: Mapping[Any, Any]) -> Self:
+        """Return the model behind a row of a run's metrics."""
+        dataset, variant, seed = row["dataset"], row["variant"], row["seed"]
+        recipe = Recipe.of(
+            run.contender(dataset, variant, seed).cut,
+            preprocessing=run.preprocessing(dataset, variant),
+            decoder=row["decoder"],
+            epsilon=run.manifest.flim.epsilon,
+            training_images=run.manifest.trial(dataset, seed).split.training,
         )
-    try:
-        with np.load(io.BytesIO(Path(path).read_bytes())) as arrays:
-            record = json.loads(str(arrays["recipe"]))
-            if record["format"] > FORMAT or record["decoder"] not in DECODERS:
-                raise InputError(f"{path} was written by a newer flimboard. Upgrade to open it.")
-            return Model(encoder_of(arrays), Recipe.model_validate(record))
-    except InputError:
-        raise
-    except (ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile):
-        raise InputError(
-            f"{path} is damaged, or is no model. Give a file that flimboard train wrote."
-        ) from None
-
-
-def model_of(
-    run: Run,
-    *,
-    dataset: str | None = None,
-    variant: str | None = None,
-    layer: int | None = None,
-    seed: int = 0,
-    decoder: str | None = None,
-) -> Model:
-    """Return a run's encoder as a model: of those that fit the choices, the one of the best F2."""
-    manifest = run.manifest
-    source = manifest.one_dataset(dataset)
-    split, rows = (
-        manifest.trial(source.name, seed).split,
-        where(run.metrics, dataset=source.name, seed=seed),
-    )
-    for name, value in {"variant": variant, "layer": layer, "decoder": decoder}.items():
-        if value is not None:
-            has = ", ".join(map(str, rows[name].unique()))
-            if (rows := where(rows, **{name: value})).empty:
-                raise InputError(f"This run has no {name} {value!r}. It has {has}.")
-    best = rows.sort_values(["f2_50", "mean_ap"], ascending=False).iloc[0]
-    blocks = run.encoder(source.name, best["variant"], seed).blocks[: best["layer"]]
-    recipe = Recipe.of(
-        run.cut(source.name, best["variant"], seed),
-        preprocessing=run.preprocessing(source.name, best["variant"]),
-        decoder=best["decoder"],
-        epsilon=manifest.settings.epsilon,
-        training_images=split.training,
-    )
-    return Model(Encoder(blocks), recipe)
+        return cls(Encoder(run.encoder(dataset, variant, seed).blocks[: row["layer"]]), recipe)

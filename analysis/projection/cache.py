@@ -16,8 +16,8 @@ from analysis.version import VERSION
 from flimcore import OBJECT, Array
 from flimcore.layers import Layer
 
-# So many take a core about fifteen seconds, and their libraries two to load.
-_LONG_PROJECTIONS = 30
+# A preview takes about three times this, but a new process needs long to load its libraries.
+_SECONDS = 0.17
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,7 +49,7 @@ class Projection:
 
     @cached_property
     def path(self) -> Path:
-        """Where the points are kept; their measures lie beside them, as JSON."""
+        """Where the points are kept."""
         space, manifest = self.space, self.run.manifest
         encoders = manifest.trial(space.dataset, space.seed).encoders
         name = digest(
@@ -65,9 +65,14 @@ class Projection:
         return self.run.scratch / path.name if self.run.scratch and not path.exists() else path
 
     @property
+    def measures_path(self) -> Path:
+        """Where the measures are kept."""
+        return self.path.with_suffix(".json")
+
+    @property
     def ready(self) -> bool:
         """Whether the layout is stored."""
-        return self.path.exists() and self.path.with_suffix(".json").exists()
+        return self.path.exists() and self.measures_path.exists()
 
     @property
     def anchor(self) -> "Projection":
@@ -79,7 +84,7 @@ class Projection:
     def task(self) -> Task:
         """The work that stores the measures. Past the first seed, points would fill the disk."""
         keep_points = self.space.seed == 0 or self.anchor.path == self.path
-        return Task(self.path.with_suffix(".json"), partial(self._store, keep_points))
+        return Task(self.measures_path, partial(self._store, keep_points), _SECONDS)
 
     def layout(self) -> Layout:
         """Return the points and their measures."""
@@ -87,14 +92,14 @@ class Projection:
             return Layout(np.load(self.path), self.measures())
         layout = self._make()
         # A run that cannot be written to can still be looked at.
-        with suppress(OSError), atomic(self.path.with_suffix(".json")) as file:
+        with suppress(OSError), atomic(self.measures_path) as file:
             self._write(layout, True, file)
         return layout
 
     def measures(self) -> dict[str, float]:
         """Return the measures alone."""
-        if (path := self.path.with_suffix(".json")).exists():
-            return json.loads(path.read_bytes())
+        if self.measures_path.exists():
+            return json.loads(self.measures_path.read_bytes())
         return self.layout().measures
 
     def _store(self, keep_points: bool, file: BinaryIO) -> None:
@@ -132,19 +137,18 @@ class Projection:
         anchor, space = self.anchor, self.space
         if anchor.path == self.path:
             return None
-        grid = self.run.encoder(space.dataset, anchor.space.variant, space.seed).grids[0]
-        entry = self.run.manifest.dataset(space.dataset).entry(space.image)
-        grid = grid.thinned(grid.shape_for((entry.height, entry.width)), MOST_CELLS)
-        points = anchor.layout().points.reshape(*grid.shape_for((entry.height, entry.width)), 2)
+        size = self.run.manifest.dataset(space.dataset).entry(space.image).size
+        method = self.run.contender(space.dataset, anchor.space.variant, space.seed).method
+        grid, _ = method.geometry(size)[0]
+        grid = grid.thinned(grid.shape_for(size), MOST_CELLS)
+        points = anchor.layout().points.reshape(*grid.shape_for(size), 2)
         return layer.grid.sample(points, layer.features.shape, grid).reshape(-1, 2)
 
 
 def measure_all(projections: list[Projection], workers: Workers) -> list[dict[str, float]]:
     """Return the measures of many projections, making first the anchors that they share."""
-    anchors = {each.anchor.path: each.anchor for each in projections}
-    for stage, due in (("Anchoring", anchors.values()), ("Projecting", projections)):
-        tasks = [each.task for each in due if not each.path.with_suffix(".json").exists()]
-        workers.run(stage, tasks, long=len(tasks) > _LONG_PROJECTIONS * workers.cores)
+    workers.run("Anchoring", [each.task for each in _anchors(projections)])
+    workers.run("Projecting", [each.task for each in projections])
     return [each.measures() for each in projections]
 
 
@@ -152,6 +156,9 @@ def lay_out_all(projections: list[Projection], workers: Workers) -> list[Layout]
     """Return the layouts of many projections, making first the anchors that they share."""
     if all(each.ready for each in projections):
         return [each.layout() for each in projections]
-    anchors = {each.anchor.path: each.anchor for each in projections}
-    workers.map("Anchoring", lambda each: each.layout().measures, list(anchors.values()))
+    workers.map("Anchoring", lambda each: each.layout().measures, _anchors(projections))
     return workers.map("Projecting", Projection.layout, projections)
+
+
+def _anchors(projections: list[Projection]) -> list[Projection]:
+    return list({each.anchor.path: each.anchor for each in projections}.values())

@@ -80,6 +80,8 @@ def _line(
 ) -> dict[str, Any]:
     several_layers = len({each.space.layer for each in among}) > 1
     dash = _DASHES[(result.space.layer - 1) % len(_DASHES)] if several_layers else "solid"
+    if any(each.origin for each in among):
+        dash = "dot" if result.origin else "solid"
     return {
         "x": x,
         "y": y,
@@ -94,5 +96,6 @@ def _line(
 
 def _joined(results: Sequence[Result], curves: list[pd.DataFrame]) -> pd.DataFrame:
     return pd.concat(
-        curve.assign(**result.key) for result, curve in zip(results, curves, strict=True)
+        curve.assign(**result.key, **{"run": result.origin} if result.origin else {})
+        for result, curve in zip(results, curves, strict=True)
     )

@@ -3,20 +3,23 @@
 from collections.abc import Hashable, Mapping, Sequence
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from analysis import palette
+from analysis.settings import Settings
 from analysis.summary import best_layers, detaching_gains, layer_label, over_seeds
 from analysis.terms import TERMS
 from analysis.variants import Variant, format_ratio, tidy_ratios
 from dashboard.charts import Figure, figure, label
+from dashboard.charts.heat import heat_map
 
 _SYMBOLS = ("circle", "square", "diamond", "triangle-up", "cross", "x")
 _DASHES = ("solid", "dash", "dot", "dashdot", "longdash", "longdashdot")
 
 
-def score_map(metrics: pd.DataFrame, variants: Sequence[Variant], metric: str, name: str) -> Figure:
+def score_map(
+    metrics: pd.DataFrame, variants: Sequence[Variant], metric: str, name: str, axis: str
+) -> Figure:
     """Draw a metric by ratio and layer. A cell gives its variant and layer when clicked."""
     means = over_seeds(metrics, metric)
     columns = {variant.name: variant.column for variant in variants}
@@ -32,12 +35,13 @@ def score_map(metrics: pd.DataFrame, variants: Sequence[Variant], metric: str, n
         }
     )
     hover = "%{customdata[0]}, layer %{customdata[1]}<br>%{text}<extra></extra>"
-    return _heat_map(
+    return heat_map(
         f"{name}: {TERMS[metric].name}".removeprefix(": "),
         table[["dataset", "variant", "layer", "achieved_ratio", metric, "sd", "seeds", "objects"]],
         cells,
         _colours_for(metric),
         (0, means[metric].max() or 1),
+        axis,
         hovertemplate=hover,
     )
 
@@ -55,12 +59,13 @@ def decoder_map(metrics: pd.DataFrame, metric: str) -> Figure:
         ],
         answer=best[["variant", "layer", "decoder"]].apply(list, axis=1),
     )
-    return _heat_map(
+    return heat_map(
         f"Each decoder at its best layer: {TERMS[metric].name}",
         best[["dataset", "decoder", "variant", "layer", metric, "sd", "seeds", "objects"]],
         cells,
         _colours_for(metric),
         (0, best[metric].max() or 1),
+        Settings.axis,
         hovertemplate="%{y}, %{customdata[0]}, layer %{customdata[1]}<extra></extra>",
     )
 
@@ -77,7 +82,9 @@ def detaching_map(metrics: pd.DataFrame, metric: str) -> Figure | None:
     )
     reach = max(gains["gain"].abs().max(), 0.1)
     title = f"Detached minus attached: {TERMS[metric].name}"
-    return _heat_map(title, gains, cells, palette.DIVERGING, (-reach, reach), hoverinfo="skip")
+    return heat_map(
+        title, gains, cells, palette.DIVERGING, (-reach, reach), Settings.axis, hoverinfo="skip"
+    )
 
 
 def trend_chart(studies: Mapping[str, pd.DataFrame], metric: str) -> Figure:
@@ -112,45 +119,12 @@ def trend_chart(studies: Mapping[str, pd.DataFrame], metric: str) -> Figure:
         )
     table = pd.concat(tables)
     x = {
-        "title": "Object:background",
+        "title": Settings.axis,
         "type": "category",
         "categoryarray": tidy_ratios(table["ratio"].tolist()),
     }
     y = {"title": TERMS[metric].name, "rangemode": "tozero"}
     return figure("Each ratio at its best layer", table, traces, x, y, showlegend=len(traces) > 1)
-
-
-def _heat_map(
-    title: str,
-    table: pd.DataFrame,
-    cells: pd.DataFrame,
-    colours: Sequence[str],
-    span: tuple[float, float],
-    **options: Any,
-) -> Figure:
-    def grid(name: str) -> pd.DataFrame:
-        table = cells.pivot(index="row", columns="column", values=name)
-        return table.reindex(index=cells["row"].unique(), columns=cells["column"].unique())
-
-    trace = {
-        "type": "heatmap",
-        "x": list(grid("value").columns),
-        "y": list(grid("value").index),
-        "z": grid("value").to_numpy(),
-        "text": grid("text").to_numpy(),
-        "customdata": grid("answer").to_numpy(),
-        "texttemplate": "%{text}",
-        "textfont": {"size": 12, "color": "#10201e"},
-        "colorscale": list(zip(np.linspace(0, 1, len(colours)).tolist(), colours, strict=True)),
-        "zmin": span[0],
-        "zmax": span[1],
-        "showscale": False,
-        "xgap": 3,
-        "ygap": 3,
-    }
-    axis = {"type": "category", "showgrid": False, "showline": False, "ticks": ""}
-    x, y = axis | {"title": "Object:background"}, axis | {"autorange": "reversed"}
-    return figure(title, table, [trace | options], x, y)
 
 
 def _colours_for(metric: str) -> Sequence[str]:

@@ -4,7 +4,7 @@ import base64
 from collections import ChainMap
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any
 
@@ -16,7 +16,7 @@ from analysis.drilldown.colouring import COLOURINGS
 from analysis.drilldown.result import MISS, Result
 from analysis.files import digest
 from analysis.projection.cache import Layout, Projection
-from analysis.run import Run, Space
+from analysis.run import Run
 from analysis.scoring import BOX_COLUMNS
 from analysis.terms import TERMS
 from analysis.variants import format_ratio
@@ -51,22 +51,21 @@ def view_data(
     panels: Sequence[Panel], columns: int, colouring: str, channel: int
 ) -> dict[str, Any]:
     """Return all that the view needs to show results on one image."""
-    first = panels[0].result
-    spaces = tuple(panel.result.space for panel in panels)
-    several_layers = len({space.layer for space in spaces}) > 1
+    results = tuple(replace(panel.result) for panel in panels)
+    first, several_layers = results[0], len({result.space.layer for result in results}) > 1
 
-    def pack(variant: str) -> dict[Space, dict[str, Any]]:
+    def pack(encoder: tuple[Run, str]) -> dict[Result, dict[str, Any]]:
         """An encoder's layers are packed together, so that they share one encoding."""
-        own = [space for space in spaces if space.variant == variant]
-        return {s: _panel(first.run, s, first.decoder, colouring, channel) for s in own}
+        own = [result for result in results if (result.run, result.space.variant) == encoder]
+        return {result: _panel(result, colouring, channel) for result in own}
 
     with ThreadPoolExecutor(2) as pool:
-        parts = ChainMap(*pool.map(pack, {space.variant for space in spaces}))
-    packed = [parts[panel.result.space] | _layout(panel, several_layers) for panel in panels]
+        parts = ChainMap(*pool.map(pack, {(each.run, each.space.variant) for each in results}))
+    packed = [parts[panel.result] | _layout(panel, several_layers) for panel in panels]
     keys = (("dot", packed[0]["legend"]), ("box", palette.OUTCOME_COLOURS))
     return {
         "scene": _scene(first.run, first.space.dataset, first.space.image),
-        "charts": _charts(first.run, spaces, first.decoder),
+        "charts": _charts(results),
         "panels": packed,
         "columns": min(columns, _MOST_COLUMNS),
         "legend": [
@@ -77,9 +76,9 @@ def view_data(
     }
 
 
+# A result keeps the layers that it has made, so those that are keys are asked for none.
 @lru_cache(32)
-def _charts(run: Run, spaces: tuple[Space, ...], decoder: str) -> list[Figure]:
-    results = [Result(run, space, decoder) for space in spaces]
+def _charts(results: tuple[Result, ...]) -> list[Figure]:
     return [confidence_chart(results), iou_chart(results)]
 
 
@@ -101,17 +100,17 @@ def _scene(run: Run, dataset: str, image: str) -> dict[str, Any]:
 
 
 @lru_cache(64)
-def _panel(run: Run, space: Space, decoder: str, colouring: str, channel: int) -> dict[str, Any]:
+def _panel(key: Result, colouring: str, channel: int) -> dict[str, Any]:
     """Pack what does not depend on the layout."""
-    colours = COLOURINGS[colouring](Result(run, space, decoder), channel)
+    colours = COLOURINGS[colouring](replace(key), channel)
     coloured = {"colours": _pack(colours.colours, "u1"), "legend": colours.legend}
-    return _findings(run, space, decoder) | coloured
+    return _findings(key) | coloured
 
 
 @lru_cache(64)
-def _findings(run: Run, space: Space, decoder: str) -> dict[str, Any]:
+def _findings(key: Result) -> dict[str, Any]:
     """Pack what depends on neither the layout nor the colouring."""
-    result = Result(run, space, decoder)
+    result, space = replace(key), key.space
     layer = result.layer
     return {
         "id": result.name,
@@ -133,7 +132,7 @@ def _findings(run: Run, space: Space, decoder: str) -> dict[str, Any]:
 def _layout(panel: Panel, several_layers: bool) -> dict[str, Any]:
     result, layout = panel.result, panel.layout
     achieved = result.metrics["achieved_ratio"]
-    notes = [f"layer {result.space.layer}"] * several_layers
+    notes = [result.origin] * bool(result.origin) + [f"layer {result.space.layer}"] * several_layers
     notes += (
         [f"{'at' if several_layers else 'achieved'} {format_ratio(achieved)}"] if achieved else []
     )

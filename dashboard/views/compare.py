@@ -9,20 +9,23 @@ from importlib import import_module
 
 import streamlit as st
 
+from analysis.drilldown.beside import Beside, beside
 from analysis.drilldown.colouring import COLOURINGS
 from analysis.drilldown.result import Result
+from analysis.errors import InputError
 from analysis.projection.background import Projector
 from analysis.projection.cache import Projection
 from analysis.run import Space
+from analysis.variants import detachments
 from analysis.words import count
 from dashboard import address
-from dashboard.choices import ATTACHMENT_HELP, Scope, choose, current_selection
+from dashboard.access import visible_runs
+from dashboard.choices import ATTACHMENT_HELP, Scope, choose, current_selection, load_run
 from dashboard.components import linked_view
 from dashboard.components.linked import MOST_PANELS, SPAN, Panel, view_data
 from dashboard.text import plain
 
 _ZOOM = r"(-?\d{1,9})_(-?\d{1,9})_([1-9]\d{2,8})"
-_ARRANGEMENTS = {"ratios": "Ratios", "layers": "Layers", "both": "Ratios × layers"}
 
 
 def show(scope: Scope) -> None:
@@ -30,17 +33,21 @@ def show(scope: Scope) -> None:
     bar, run = scope.bar, scope.run
     rows = _choose_rows(scope)
     seed, decoder = scope.seed(), scope.decoder()
-    image = scope.image(seed)
+    other = _choose_other(scope, seed)
+    among = other.images if other else ()
+    image = scope.image(seed, among)
     spaces = [Space(scope.dataset, image, *cell, seed) for row in rows for cell in row]
-    results = [Result(run, space, decoder) for space in spaces[:MOST_PANELS]]
+    wanted = [Result(run, space, decoder, among) for space in spaces]
+    wanted += other.results(image) if other else []
+    results = wanted[:MOST_PANELS]
     method = scope.method()
     colouring = choose(bar, "Colour by", "colour", list(COLOURINGS), show=str.capitalize, width=135)
-    channels = range(max(shape.channels for shape in run.manifest.settings.layers))
+    channels = range(run.manifest.settings.most_channels)
     channel = choose(bar, "Channel", "channel", channels, width=80) if colouring == "channel" else 0
 
-    finals = [Projection(run, result.space, method) for result in results]
+    finals = [Projection(result.run, result.space, method) for result in results]
     panels, waiting = _best_ready(results, finals)
-    data = view_data(panels, len(rows[0]), colouring, channel)
+    data = view_data(panels, max(len(rows[0]), len(wanted) - len(spaces)), colouring, channel)
     linked_view(data | {"link": _link(results)}, on_link=lambda link: _follow(link, results))
     _projector().want(st.session_state.setdefault("visitor", uuid.uuid4()), waiting)
 
@@ -49,8 +56,13 @@ def show(scope: Scope) -> None:
         f"{plain(scope.label)}: scores and curves are over {count(scored['objects'], 'object')} in "
         f"{count(scored['images'], 'scored image')}; the other figures are for the image in view."
     ]
-    if len(spaces) > MOST_PANELS:
-        notes.append(f"These are the first {MOST_PANELS} of {len(spaces)} panels.")
+    if other:
+        notes.append(
+            f"Only images that both runs score count. {plain(wanted[-1].origin)} is dotted, at its "
+            f"seed {other.seed} and its best layer, with the {wanted[-1].decoder} decoder."
+        )
+    if len(wanted) > MOST_PANELS:
+        notes.append(f"These are the first {MOST_PANELS} of {len(wanted)} panels.")
     if waiting and method == "umap":
         notes.append("UMAP compiles on its first use, which takes about a minute.")
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
@@ -64,17 +76,15 @@ def show(scope: Scope) -> None:
 def _choose_rows(scope: Scope) -> list[list[tuple[str, int]]]:
     """Offer what to set side by side; return the variant and layer of each panel, by row."""
     settings = scope.run.manifest.settings
-    layers = range(1, len(settings.layers) + 1)
-    kinds = list(_ARRANGEMENTS) if len(layers) > 1 else ["ratios"]
-    kind = choose(
-        scope.bar, "Side by side", "panels", kinds, show=_ARRANGEMENTS.__getitem__, width=150
-    )
+    layers, plural = range(1, settings.scored_layers[-1] + 1), f"{settings.noun.capitalize()}s"
+    names = {"ratios": plural, "layers": "Layers", "both": f"{plural} × layers"}
+    kinds = list(names) if len(layers) > 1 else ["ratios"]
+    kind = choose(scope.bar, "Side by side", "panels", kinds, show=names.__getitem__, width=150)
     if kind == "layers":
         variant = scope.variant()
         return [[(variant, layer) for layer in layers]]
-    attachments = sorted(set(settings.attachments), reverse=True)
-    if settings.weighted:
-        attachments = ["detached"]
+    both = len(detachments(settings.variants)) > 1
+    attachments = ["detached", "attached"] if both else ["detached"]
     markers = choose(
         scope.bar,
         "Markers",
@@ -86,6 +96,24 @@ def _choose_rows(scope: Scope) -> list[list[tuple[str, int]]]:
     )
     shown = layers if kind == "both" else [scope.layer()]
     return [[(variant.name, layer) for variant in settings.columns(markers)] for layer in shown]
+
+
+def _choose_other(scope: Scope, seed: int) -> Beside | None:
+    """Offer another run to stand below this one."""
+    folders = {f.resolve().name: f for f in visible_runs() if f != scope.run.folder}
+    name = choose(
+        scope.bar,
+        "Beside",
+        "with",
+        ["", *folders],
+        show=lambda name: name or "No other run",
+        help="Another run on the same images, of any method.",
+    )
+    try:
+        return beside(scope.run, scope.dataset, seed, load_run(folders[name])) if name else None
+    except InputError as error:
+        st.info(plain(error))
+        return None
 
 
 def _best_ready(
@@ -126,7 +154,7 @@ def _offer_figure(results: list[Result], method: str, colouring: str, channel: i
 
 def _link(results: list[Result]) -> dict[str, str]:
     """Return the part of the address that the browser looks after."""
-    named = f"{address.get('variant')}, layer {address.get('layer') or 1}"
+    named = f"{address.get('variant')}, layer {address.get('layer') or results[0].space.layer}"
     return {
         "selection": address.get("selection") if current_selection() else "",
         "zoom": address.get("zoom"),
@@ -141,7 +169,9 @@ def _follow(link: dict[str, str], results: list[Result]) -> None:
         "zoom": link["zoom"],
         "marked": None,
     }
-    for space in (result.space for result in results if result.name == link["marked"]):
+    for space in (
+        result.space for result in results if result.name == link["marked"] and not result.origin
+    ):
         parts |= {"variant": space.variant, "layer": space.layer, "marked": "yes"}
         if (space.variant, str(space.layer)) != (address.get("variant"), address.get("layer")):
             parts["threshold"] = None

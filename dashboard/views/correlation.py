@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from analysis.correlation import PREDICTORS
+from analysis.correlation import predictors
 from analysis.findings import advice_sentence, basis, relation_sentence, verdict
 from analysis.jobs import Job, Request
 from analysis.ranking import advice
@@ -25,7 +25,9 @@ def show(scope: Scope) -> None:
     key = {"dataset": scope.dataset, "decoder": scope.decoder()}
     table, points = where(survey.correlation, **key), where(result_means(run, survey), **key)
     metrics = [name for name in table["metric"].unique() if points[name].notna().any()]
-    measure = choose_term(scope.bar, "Separability", "measure", PREDICTORS, 270)
+    measure = choose_term(
+        scope.bar, "Separability", "measure", predictors(survey.separability), 270
+    )
     metric = choose_term(scope.bar, "Metric", "metric", metrics, 200)
     layers = choose(
         scope.bar, "Layers", "layers", list(table["layer"].unique()), show=str.capitalize, width=90
@@ -38,7 +40,7 @@ def show(scope: Scope) -> None:
     st.subheader(relation_sentence(row), anchor=False)
     st.caption(
         f"{plain(scope.label)}. {basis(row)} "
-        "A point is one layer of one encoder; click it to see its pixels."
+        "A point is one result at one seed; click it to see its pixels."
     )
     left, right = st.columns([3, 2], gap="medium")
     with left:

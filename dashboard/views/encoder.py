@@ -37,7 +37,7 @@ def _markers(result: Result) -> None:
     run, space, ratio = result.run, result.space, result.metrics["ratio"] or BALANCED
     disks, scribbles = (run.markers(space.dataset, each, space.seed) for each in (BALANCED, ratio))
     shown = list(disks)[:_MOST_TRAINING_IMAGES]
-    settings, encoder = run.manifest.settings, run.encoder(space.dataset, space.variant, space.seed)
+    settings, encoder = run.manifest.flim, run.encoder(space.dataset, space.variant, space.seed)
     asked = settings.weighted_to(settings.variant(space.variant)) or ratio
     achieved = format_ratio(encoder.blocks[0].achieved_ratio)
     source = "scribbles" if result.attachment == "attached" else settings.kernel_markers

@@ -4,12 +4,12 @@ from functools import lru_cache, partial
 
 import streamlit as st
 
-from analysis.exhibits.catalogue import EXHIBITS, heading, make_exhibit
+from analysis.exhibits.catalogue import Paper, make_exhibit
 from analysis.exhibits.draft import Draft, LeftOutError
 from analysis.exhibits.exhibit import Exhibit
 from analysis.exhibits.export import zipped
-from analysis.exhibits.methods_text import describe_methods
 from analysis.exhibits.picks import Picks, read_picks
+from analysis.methods import part_of
 from analysis.run import Run
 from analysis.terms import SCORES
 from dashboard.choices import Scope, choose, choose_some, choose_term
@@ -22,7 +22,10 @@ _FORMATS = {"tex": "LaTeX", "md": "Markdown"}
 
 def show(scope: Scope) -> None:
     """Draw the page."""
-    key = choose(scope.bar, "Exhibit", "exhibit", list(EXHIBITS), show=heading, width=250)
+    paper: Paper = part_of(scope.run.manifest.method, "paper")
+    key = choose(
+        scope.bar, "Exhibit", "exhibit", list(paper.exhibits), show=paper.heading, width=250
+    )
     draft = _draft(scope.run, _choose_picks(scope))
     left, right = st.columns([3, 1], gap="medium")
     with left:
@@ -30,7 +33,7 @@ def show(scope: Scope) -> None:
             with st.spinner("Drawing. New projections take a few seconds each."):
                 exhibit = make_exhibit(draft, key)
         except LeftOutError as error:
-            st.info(f"{heading(key)} does not suit this run and these picks. {plain(error)}")
+            st.info(f"{paper.heading(key)} does not suit this run and these picks. {plain(error)}")
         else:
             st.html(f'<div class="fb-paper">{exhibit.html()}</div>')
             st.caption(plain(exhibit.caption))
@@ -50,7 +53,7 @@ def show(scope: Scope) -> None:
             "one takes about half a minute for each data set."
         )
     with st.expander("Methods paragraph"):
-        methods = describe_methods(draft)
+        methods = paper.methods(draft)
         st.code(methods.text(), None, wrap_lines=True)
         st.code(methods.bibtex(), None, wrap_lines=True)
 
@@ -70,8 +73,8 @@ def _choose_picks(scope: Scope) -> Picks:
     return read_picks(
         {
             "datasets": datasets,
-            "ratios": choose_some(row, "Ratios", "ratios", columns),
-            "layers": choose_some(row, "Layers", "only_layers", range(1, len(settings.layers) + 1)),
+            "ratios": choose_some(row, f"{settings.noun.capitalize()}s", "ratios", columns),
+            "layers": choose_some(row, "Layers", "only_layers", settings.scored_layers),
             "images": [f"{scope.dataset}/{image}"] if scope.dataset in (datasets or labels) else [],
             "decoder": decoder,
             "seed": seed,

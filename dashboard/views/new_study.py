@@ -41,7 +41,9 @@ def show() -> None:
 def _form(runs: Path) -> None:
     defaults = Settings()
     st.subheader("New study", anchor=False)
-    sources = {_OWN: None} | {f"Synthetic {kind}": kind for kind in SAMPLES}
+    sources = {_OWN: None} | {
+        f"Synthetic {kind}": kind for kind in SAMPLES if SAMPLES[kind].command == "study"
+    }
     sample = sources[st.segmented_control("Data", list(sources), default=_OWN, required=True)]
     with st.form("study", border=False):
         folders = (

@@ -29,9 +29,11 @@ def show(scope: Scope) -> None:
     tables = {title: _metrics(run, dataset, decoder) for title, (run, dataset) in studies.items()}
 
     st.subheader(plain(f"On {scope.label}, {answer(own, metric)}"), anchor=False)
+    has_ratios = bool(own["ratio"].notna().any())
+    more = "; Figures has cross-validated scores. Under each score stands the ratio achieved"
     st.caption(
-        "The best is picked on the scored images, which flatters it; Figures has cross-validated "
-        "scores. Under each score stands the ratio achieved. Click a cell to see its pixels."
+        f"The best is picked on the scored images, which flatters it{more * has_ratios}. "
+        "Click a cell to see its pixels."
     )
     for place, (title, (run, dataset)) in enumerate(studies.items()):
         if len(studies) > 1:
@@ -39,7 +41,8 @@ def show(scope: Scope) -> None:
         _score_maps(run, dataset, tables[title], metric, place)
     left, right = st.columns(2, gap="medium")
     with left:
-        chart(trend_chart(tables, metric), "trend", height=300)
+        if has_ratios:
+            chart(trend_chart(tables, metric), "trend", height=300)
     with right:
         if figure := detaching_map(own, metric):
             chart(figure, "detaching", height=300)
@@ -62,9 +65,10 @@ def _score_maps(run: Run, dataset: str, table: pd.DataFrame, metric: str, place:
     for column, (variants, name) in zip(
         st.columns(len(halves), gap="medium"), halves.items(), strict=True
     ):
-        figure = score_map(table, variants, metric, name.capitalize() if len(halves) > 1 else "")
+        title = name.capitalize() * (len(halves) > 1)
+        figure = score_map(table, variants, metric, title, settings.axis)
         with column:
-            cell = chart(figure, f"{name}{place}", height=70 + 58 * len(settings.layers))
+            cell = chart(figure, f"{name}{place}", height=70 + 58 * len(settings.scored_layers))
         if cell:
             image = dict.fromkeys(("image", *OF_THE_IMAGE) if place else ())
             study = {"run": run.folder.resolve().name, "dataset": dataset, "threshold": None}

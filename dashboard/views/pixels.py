@@ -131,5 +131,5 @@ def _csv(result: Result, selection: Selection) -> str:
         seed=space.seed,
         layer=space.layer,
     )
-    cells = selection.on(result.layers[-1])
+    cells = selection.on(result.layers[space.layer - 1])
     return found.to_frame()[cells.ravel()].to_csv(index=False)

@@ -95,7 +95,7 @@ def detect(
 ) -> None:
     """Find objects in images, and write detections.csv."""
     from analysis.models.detection import EXTRAS, detect_folder
-    from analysis.models.model import load_model
+    from analysis.models.detector import load_model
     from flimboard.terminal import print_findings, progress_bars
 
     extras = [name for name in EXTRAS if context.params[name]]

@@ -6,15 +6,16 @@ from typing import TYPE_CHECKING, Annotated, Literal, TypeVar
 from typer import Argument, Context, Option
 
 if TYPE_CHECKING:
-    from analysis.settings import ModelSettings, Settings
+    from analysis.settings import DataSettings
 
-Kind = TypeVar("Kind", bound="Settings | ModelSettings")
+Kind = TypeVar("Kind", bound="DataSettings")
 
 Method = Literal["tsne", "umap", "pca"]
 Threads = Annotated[int | None, Option(min=1, help="Cores to use. [default: all cores]")]
 Scheduler = Annotated[
     str | None, Option(metavar="ADDRESS", help="Work on the cluster of this Dask scheduler.")
 ]
+NewRun = Annotated[Path, Option(metavar="RUN", help="The folder for the run.")]
 RunFolder = Annotated[Path, Argument(metavar="RUN", help="A folder that a study wrote.")]
 DataFolder = Annotated[Path, Argument(metavar="DATA", help="A folder of images.")]
 Force = Annotated[bool, Option("--force", help="Replace files that are in the way.")]

@@ -2,7 +2,7 @@
 
 import shlex
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 from typer import Argument, Option
@@ -11,27 +11,33 @@ from analysis.errors import InputError
 from flimboard.commands import options
 from flimboard.commands.options import Force, Method, RunFolder, Threads
 
+if TYPE_CHECKING:
+    from analysis.run import Run
+    from analysis.settings import StudySettings
+
 
 def sample(
-    kind: Literal["eggs", "ships", "brain"],
+    kind: Literal["eggs", "ships", "brain", "triangles"],
     out: Annotated[Path, Option(metavar="DATA", help="A new folder for the images and masks.")],
     images: Annotated[int, Option(min=1, help="How many images.")] = 30,
     seed: Annotated[int, Option(min=0, help="Other seeds give other images.")] = 0,
 ) -> None:
     """Write a synthetic data set."""
-    from analysis.datasets.samples import write_sample
+    from analysis.datasets.samples import SAMPLES, write_sample
     from flimboard.terminal import progress_bars
 
     with progress_bars(None) as workers:
         write_sample(kind, out, images=images, seed=seed, workers=workers)
     typer.echo(f"Wrote {images} synthetic images to {out}.")
-    typer.echo(f"Next: flimboard study {shlex.quote(str(out))} --out data/runs/{kind}")
+    typer.echo(
+        f"Next: flimboard {SAMPLES[kind].command} {shlex.quote(str(out))} --out data/runs/{kind}"
+    )
 
 
 def study(
     context: typer.Context,
     data: Annotated[list[Path], Argument(help="Folders of images with masks or boxes.")],
-    out: Annotated[Path, Option(metavar="RUN", help="The folder for the run.")],
+    out: options.NewRun,
     config: options.Config = None,
     seeds: Annotated[int | None, Option(help="How many marker seeds. [default: 1]")] = None,
     ratios: Annotated[
@@ -64,12 +70,25 @@ def study(
     scheduler: options.Scheduler = None,
 ) -> None:
     """Draw markers, fit an encoder per ratio, and score every layer."""
-    from analysis.executors import cluster_at
     from analysis.settings import Settings
-    from analysis.study import plan_study, run_study
-    from flimboard.terminal import print_best_layers, print_plan, progress_bars
+    from flimboard.terminal import print_best_layers
 
     settings = options.settings_of(context, Settings)
+    print_best_layers(carry_out(data, settings, out, workers, scheduler))
+
+
+def carry_out(
+    data: list[Path],
+    settings: "StudySettings",
+    out: Path,
+    workers: int | None,
+    scheduler: str | None,
+) -> "Run":
+    """Plan a study of any saliency method, print the plan, and run it."""
+    from analysis.executors import cluster_at
+    from analysis.study import plan_study, run_study
+    from flimboard.terminal import print_plan, progress_bars
+
     with cluster_at(scheduler) as cluster:
         with progress_bars(workers) as shown:
             plan = plan_study(data, settings, shown)
@@ -77,7 +96,7 @@ def study(
         with progress_bars(workers, cluster) as shown:
             run = run_study(plan, out, shown)
     typer.echo(f"Wrote {out}. To explore it: flimboard app {shlex.quote(str(out))}\n")
-    print_best_layers(run)
+    return run
 
 
 def project(
@@ -146,7 +165,9 @@ def figures(
     datasets: Annotated[
         list[str] | None, Option("--dataset", help="Repeat it for several. [default: all]")
     ] = None,
-    ratios: Annotated[str | None, Option(help="As 10:1,1:1. [default: all]")] = None,
+    ratios: Annotated[
+        str | None, Option("--ratios", "--variants", help="As 10:1,1:1, or fusions. [default: all]")
+    ] = None,
     layers: Annotated[str | None, Option(help="As 1,2. [default: all]")] = None,
     images: Annotated[
         list[str] | None, Option("--image", help="A scored image to show, as [DATASET/]NAME.")

@@ -1,0 +1,97 @@
+"""A fitted fusion as a saliency method, and as a model that is saved and run on new images."""
+
+import io
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from analysis.methods.attention import maps
+from analysis.methods.attention.fusions import FUSIONS, Fusion
+from analysis.methods.attention.search import fixations
+from analysis.methods.attention.settings import AttentionSettings
+from analysis.models.detector import FORMAT, Detector, NewerModelError
+from analysis.run import Run
+from analysis.settings import Record
+from analysis.version import VERSION
+from flimcore import Array
+from flimcore.boxes import Cut, Detections, detect
+from flimcore.layers import Grid, Layer, Saliency, as_layers
+from flimcore.preprocessing import Preprocessing
+
+
+class FusionRecipe(Record):
+    """All of a model but what its fusion has learned. ``blur`` is that of its `fixations`."""
+
+    format: int = FORMAT
+    method: str = AttentionSettings.method
+    flimboard: str = VERSION
+    fusion: str
+    preprocessing: Preprocessing
+    cut: Cut
+    blur: float
+    training_images: tuple[str, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class FusionModel(Detector):
+    """A fusion, and the recipe around it."""
+
+    fusion: Fusion
+    recipe: FusionRecipe
+
+    @property
+    def preprocessing(self) -> Preprocessing:
+        """The rule that prepared the training images."""
+        return self.recipe.preprocessing
+
+    def geometry(self, shape: tuple[int, ...]) -> list[tuple[Grid, int]]:
+        """Return the grid and field that both layers have."""
+        return [maps.geometry(shape)] * 2
+
+    def encode(self, image: Array | Layer) -> list[Layer]:
+        """Return the feature maps and the fusion's terms, of an image or of its feature maps."""
+        first = image if isinstance(image, Layer) else maps.feature_maps(image)
+        outputs = [first.features, self.fusion.terms(first.features)]
+        return as_layers(outputs, [(first.grid, first.field)] * 2)
+
+    def decode(self, layers: Sequence[Layer], decoder: str = "fusion") -> Saliency:
+        """Return the saliency of the terms."""
+        return self.fusion.saliency(layers[-1])
+
+    def find(self, prepared: Array) -> Detections:
+        """Do what `predict` does, for an image that is prepared."""
+        return detect(self.decode(self.encode(prepared)), prepared.shape, self.recipe.cut)
+
+    def scan(self, image: ArrayLike | str | Path) -> Array:
+        """Return the ``x, y`` of the fixations in an image, in their order."""
+        prepared = self.prepare(image)
+        return fixations(self.decode(self.encode(prepared)), prepared.shape, self.recipe.blur)
+
+    def describe(self) -> str:
+        """Say in a few words what the model is."""
+        return f"the {self.recipe.fusion} fusion of {len(maps.MAP_NAMES)} attention maps"
+
+    def to_bytes(self) -> bytes:
+        """Return the model's file."""
+        file = io.BytesIO()
+        np.savez(file, recipe=self.recipe.model_dump_json(), **vars(self.fusion))
+        return file.getvalue()
+
+    @classmethod
+    def of_file(cls, recipe: dict[str, Any], arrays: Mapping[str, Array]) -> Self:
+        """Return the model that a file holds."""
+        if (kind := FUSIONS.get(recipe["fusion"])) is None:
+            raise NewerModelError
+        fusion = kind(*(arrays[field.name] for field in fields(kind)))
+        return cls(fusion, FusionRecipe.model_validate(recipe))
+
+    @classmethod
+    def of_result(cls, run: Run, row: Mapping[Any, Any]) -> Self:
+        """Return the model behind a row of a run's metrics."""
+        model = run.contender(row["dataset"], row["variant"], row["seed"]).method
+        assert isinstance(model, cls)
+        return model
