@@ -63,6 +63,11 @@ class Run:
         fence = self.manifest.datasets[0].fence
         return _reopened, (stamp(self.folder / MANIFEST), fence, self.scratch)
 
+    @property
+    def name(self) -> str:
+        """Its folder's name."""
+        return self.folder.resolve().name
+
     @cached_property
     def metrics(self) -> pd.DataFrame:
         """A row for each result."""

@@ -1,13 +1,10 @@
 """The figures: what they show, and that they can be read at print size."""
 
 import io
-from itertools import combinations
 
 import matplotlib as mpl
 import numpy as np
 import pytest
-from matplotlib.backends.backend_agg import FigureCanvasAgg
-from matplotlib.text import Text
 from PIL import Image
 from pypdf import PdfReader
 
@@ -18,24 +15,9 @@ from analysis.exhibits.rasters import density
 from analysis.exhibits.sheet import Sheet
 from analysis.palette import BACKGROUND_COLOUR, OBJECT_COLOUR, rgb
 from tests.helpers import AWKWARD
+from tests.legibility import assert_legible, drawn_texts
 
 FIGURES = [key for key in PAPER.exhibits if key.startswith("figure")]
-
-
-def drawn_texts(figure, monkeypatch):
-    """Return each text that is really drawn, with its size and its box on the page."""
-    found, draw = [], Text.draw
-
-    def note(text, renderer):
-        if text.get_visible() and text.get_text().strip():
-            box = text.get_window_extent(renderer).padded(-3)
-            found.append((text.get_text(), text.get_fontsize(), box))
-        draw(text, renderer)
-
-    monkeypatch.setattr(Text, "draw", note)
-    figure.set_dpi(300)
-    FigureCanvasAgg(figure).draw()
-    return found
 
 
 @pytest.mark.parametrize(("width", "millimetres"), [("one", 80), ("two", 164)])
@@ -45,13 +27,7 @@ def test_text_is_7_points_inside_the_page_and_apart(
 ):
     figure = flimboard.exhibit(paper_run, key, width=width).figure
     assert figure.get_figwidth() * 25.4 == pytest.approx(millimetres)
-    texts = drawn_texts(figure, monkeypatch)
-    assert min(size for _, size, _ in texts) >= 7
-    inside = figure.bbox.fully_contains
-    assert [text for text, _, box in texts if not (inside(*box.p0) and inside(*box.p1))] == []
-    assert [(a[0], b[0]) for a, b in combinations(texts, 2) if a[2].overlaps(b[2])] == []
-    letters = [text[1] for text, _, _ in texts if text.startswith("(") and text[2] == ")"]
-    assert sorted(letters) == list("abcdefghijklmnopqrstuvwxyz"[: len(figure.axes) - 1])
+    assert_legible(figure, monkeypatch)
 
 
 def test_files_have_live_text_embedded_fonts_and_rasterized_points(paper_folder):

@@ -141,7 +141,7 @@ def triangles(rng: Generator) -> Scene:
         wide, tall = rng.uniform(3, 26), rng.uniform(10, 40)
         thing = np.hypot(x, y) < wide if rng.random() < 0.4 else (abs(x) < wide) & (abs(y) < tall)
         scene.paint(thing, rng.uniform(0.05, 0.95, 3))
-    centre, size, tilt = rng.uniform(50, 430, 2), rng.uniform(9, 18), rng.normal(np.pi / 2, 0.15)
+    centre, size, tilt = rng.uniform(60, 420, 2), rng.uniform(15, 26), rng.normal(np.pi / 2, 0.15)
     sides = np.max([scene.axes(centre, tilt + n * 2 * np.pi / 3)[0] for n in range(3)], axis=0)
     scene.mask[sides < size] = True
     scene.paint(scene.mask & (sides > 0.5 * size), rng.normal((0.8, 0.16, 0.12), 0.05))

@@ -25,8 +25,7 @@ class Beside:
 
         def result(variant: str) -> Result:
             space = Space(self.dataset, image, variant, best["layer"], self.seed)
-            origin = self.run.folder.resolve().name
-            return Result(self.run, space, best["decoder"], self.images, origin)
+            return Result(self.run, space, best["decoder"], self.images, self.run.name)
 
         columns = self.run.manifest.settings.columns(result(best["variant"]).attachment)
         return [result(variant.name) for variant in columns]
@@ -40,9 +39,7 @@ def beside(run: Run, dataset: str, seed: int, other: Run) -> Beside:
         shared = tuple(sorted(name for name, _ in own & _scored(other, theirs.name, seed)))
         if any(theirs.entry(name).boxes for name in shared):
             return Beside(other, theirs.name, seed, shared)
-    raise InputError(
-        f"{other.folder.resolve().name} scores none of these images with the same objects."
-    )
+    raise InputError(f"{other.name} scores none of these images with the same objects.")
 
 
 def _scored(run: Run, dataset: str, seed: int) -> set[tuple[str, str]]:

@@ -96,6 +96,6 @@ def _line(
 
 def _joined(results: Sequence[Result], curves: list[pd.DataFrame]) -> pd.DataFrame:
     return pd.concat(
-        curve.assign(**result.key, **{"run": result.origin} if result.origin else {})
+        curve.assign(run=result.run.name, **result.key)
         for result, curve in zip(results, curves, strict=True)
     )

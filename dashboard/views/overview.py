@@ -71,7 +71,7 @@ def _score_maps(run: Run, dataset: str, table: pd.DataFrame, metric: str, place:
             cell = chart(figure, f"{name}{place}", height=70 + 58 * len(settings.scored_layers))
         if cell:
             image = dict.fromkeys(("image", *OF_THE_IMAGE) if place else ())
-            study = {"run": run.folder.resolve().name, "dataset": dataset, "threshold": None}
+            study = {"run": run.name, "dataset": dataset, "threshold": None}
             open_compare(run, cell[0], cell[1], **study, **image)
 
 
@@ -100,7 +100,7 @@ def _choose_others(scope: Scope, decoder: str, metric: str) -> dict[str, tuple[R
 
 
 def _title(run: Run, dataset: str) -> str:
-    return f"{run.manifest.dataset(dataset).label} in {run.folder.resolve().name}"
+    return f"{run.manifest.dataset(dataset).label} in {run.name}"
 
 
 def _metrics(run: Run, dataset: str, decoder: str) -> pd.DataFrame:

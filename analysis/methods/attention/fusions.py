@@ -1,5 +1,6 @@
 """Five ways to fuse the feature maps. Each makes terms of them, and saliency of the terms."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -23,7 +24,8 @@ from flimcore.layers import Layer, Saliency
 if TYPE_CHECKING:
     from analysis.methods.attention.settings import AttentionSettings
 
-_PASSES, _RATE = 10, 0.05
+# The weights get about so many updates, however many images there are.
+_UPDATES, _RATE = 320, 0.05
 _LOG_FLOOR = 0.01
 _SETS = ("low", "middle", "high")
 
@@ -92,7 +94,7 @@ class Superposition(Fusion):
 class Linear(Fusion):
     """A weighted sum of the maps (Itti and Koch, 2001)."""
 
-    curve: ClassVar = ("Pass", "Share of peaks off the target")
+    curve: ClassVar = ("Pass", "Peaks off the target")
 
     weights: Array
 
@@ -106,7 +108,7 @@ class Linear(Fusion):
             for each in telling
         ]
         weights, errors, rng = np.ones(len(MAP_NAMES)), [], np.random.default_rng(seed)
-        for _ in range(_PASSES if telling else 0):
+        for _ in range(math.ceil(_UPDATES / len(telling)) if telling else 0):
             for place in rng.permutation(len(gains)):
                 raised = np.maximum(weights + _RATE * gains[place], 0)
                 weights = raised / raised.mean()
@@ -187,7 +189,7 @@ class Variadic(Fusion):
     """A variadic network with six hidden neurons (Kouchaki and Nasrabadi, 2012)."""
 
     is_probability: ClassVar[bool] = True
-    curve: ClassVar = ("Epoch", "Weighted squared error, with decay")
+    curve: ClassVar = ("Epoch", "Error, with decay")
 
     hidden: Array
     output: Array

@@ -85,10 +85,11 @@ def conspicuities(maps: Array) -> Array:
 def _at_working_size(image: Array, grid: Grid) -> Array:
     """Scale an image so that each cell of the grid is a pixel of the maps' level."""
     below, right = (-side % grid.stride for side in image.shape[:2])
-    whole = cv2.copyMakeBorder(np.ascontiguousarray(image), 0, below, 0, right, cv2.BORDER_REFLECT)
+    if below or right:
+        image = cv2.copyMakeBorder(image, 0, below, 0, right, cv2.BORDER_REFLECT)
     size = [cells << _LEVEL for cells in grid.shape_for(image.shape)[::-1]]
     shrinks = grid.stride > 1 << _LEVEL
-    return cv2.resize(whole, size, interpolation=cv2.INTER_AREA if shrinks else cv2.INTER_LINEAR)
+    return cv2.resize(image, size, interpolation=cv2.INTER_AREA if shrinks else cv2.INTER_LINEAR)
 
 
 def _opponents(image: Array) -> Array:
@@ -115,11 +116,12 @@ def _halved(level: Array) -> Array:
 
 
 def _orientations(intensity: Array) -> Array:
-    responses = [
-        cv2.magnitude(*(cv2.filter2D(intensity, -1, kernel) for kernel in _gabor_pair(angle)))
+    """OpenCV's own magnitude rounds by where its input lies in memory, so it would not repeat."""
+    energies = [
+        sum(cv2.filter2D(intensity, -1, kernel) ** 2 for kernel in _gabor_pair(angle))
         for angle in ANGLES
     ]
-    return cv2.merge(responses).reshape(*intensity.shape, len(ANGLES))
+    return np.sqrt(np.dstack(energies))
 
 
 @cache

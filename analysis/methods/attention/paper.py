@@ -105,8 +105,8 @@ def describe_methods(draft: Draft) -> Methods:
 def _fusions(draft: Draft) -> Iterator[str | Cite]:
     settings = draft.run.manifest.settings_as(AttentionSettings)
     yield from ("We computed 42 centre-surround feature maps", Cite("itti1998"))
-    yield "at about 30×40 cells, faded over the two outermost, and compared their fusions"
-    yield from (f"({listing(draft.rivals)})", Cite("kouchaki2012"), ".")
+    yield "at about 30×40 cells, faded over the two outermost, and compared the fusions"
+    yield from (listing(draft.rivals), Cite("kouchaki2012"), ".")
     if "variadic" in draft.rivals:
         interactions = f"{settings.interaction_decay:g} on the interaction weights"
         yield (
@@ -115,7 +115,7 @@ def _fusions(draft: Draft) -> Iterator[str | Cite]:
             f"{settings.target_weight:g} of its background, a decay of {settings.decay:g} on the "
             f"weights, and {interactions if settings.interactions else 'no interaction weights'}."
         )
-    blurred = f", blurred by a Gaussian of {settings.blur:g} in cells" * bool(settings.blur)
+    blurred = f", blurred with σ = {settings.blur:g} in cells" * bool(settings.blur)
     yield (
         f"Each fixation was at the maximum of the saliency{blurred}, and then inhibited a disc "
         "whose radius was a sixth of the image's shorter side. The cut of saliency into boxes was "

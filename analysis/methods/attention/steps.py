@@ -59,7 +59,7 @@ def fit_trials(folder: Path, plan: Manifest, workers: Workers) -> None:
     settings, tasks = plan.settings_as(AttentionSettings), []
     for dataset in plan.datasets:
         trials = [trial for trial in plan.trials if trial.dataset == dataset.name]
-        shelf = Shelf(dataset, _lesson, len(dataset.images))
+        shelf = Shelf(dataset, lesson_of, len(dataset.images))
         tasks += [
             Task(folder / trial.encoders[name], partial(_fit, shelf, settings, trial, name))
             for name, trial in product(reversed(settings.fusions), trials)
@@ -91,7 +91,8 @@ def _check(dataset: Dataset) -> None:
             raise InputError(f"The setting {name} is for FLIM. Leave it out.")
 
 
-def _lesson(dataset: Dataset, name: str) -> Lesson:
+def lesson_of(dataset: Dataset, name: str) -> Lesson:
+    """Return what a fusion learns from, of one image."""
     example = dataset.load(name)
     maps, target = feature_maps(example.image), search.target_of(example.truth, example.image.shape)
     boxes = example.truth.boxes / maps.grid.stride
