@@ -16,6 +16,8 @@ import numpy as np
 BIN = Path(sys.executable).parent
 CHECKOUT = Path(__file__).parents[1]
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
+# Emulating a graphics card takes longer than drawing without one.
+FLAGS = [*QUIET, "--disable-gpu"]
 
 
 @contextmanager
@@ -44,7 +46,7 @@ def chromium_path(playwright):
 
 
 def launch(playwright):
-    return playwright.chromium.launch(executable_path=chromium_path(playwright), args=QUIET)
+    return playwright.chromium.launch(executable_path=chromium_path(playwright), args=FLAGS)
 
 
 def wait_for_view(page, text=" | ", *, final=True):

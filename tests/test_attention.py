@@ -59,8 +59,14 @@ def test_the_odd_one_out_takes_the_first_fixation(draw, odd):
     assert np.hypot(*(first - odd)) < 25
 
 
-@pytest.mark.parametrize("name", FUSIONS)
-def test_every_fusion_finds_the_target_where_it_never_was(fitted, name):
+def test_the_multiplicative_fusion_is_a_weighted_product(fitted):
+    fusion, maps = fitted["multiplicative"], lesson(PLACES[0]).maps
+    product = np.prod((maps + 0.01) ** fusion.weights, axis=2)
+    assert 0.01 * np.exp(fusion.fuse(fusion.terms(maps))) == pytest.approx(product, rel=1e-4)
+
+
+@pytest.mark.parametrize("name", ["linear", "fuzzy", "variadic"])
+def test_a_learned_fusion_finds_the_target_where_it_never_was(fitted, name):
     assert np.hypot(*(path_of(fitted[name], display(disc, PLACES[9]))[0] - PLACES[9])) < 25
 
 

@@ -154,17 +154,19 @@ def test_zoom_and_selection_survive_reruns_links_and_the_back_button(compare, br
     other.close()
 
 
-def test_a_new_image_clears_the_selection_and_a_preview_gives_way_to_the_final(compare):
-    lasso(compare)
-    pick(compare, "Image", "orig/000397.png")
-    wait_for_view(compare, "000397", final=False)
-    expect(compare.locator(".fb-status").last).to_have_text("preview")
-    assert toolbar(compare, "Clear").is_disabled()
-    drag(compare, projection(compare, 4), TRIANGLE)
-    summary = compare.locator(".fb-summary").inner_text()
+def test_a_new_image_clears_the_selection_and_a_preview_gives_way_to_the_final(page, address):
+    page.goto(f"{address}/?run=schisto&layer=2")
+    wait_for_view(page)
+    lasso(page)
+    pick(page, "Image", "orig/000397.png")
+    wait_for_view(page, "000397", final=False)
+    expect(page.locator(".fb-status").last).to_have_text("preview")
+    assert toolbar(page, "Clear").is_disabled()
+    drag(page, projection(page, 4), TRIANGLE)
+    summary = page.locator(".fb-summary").inner_text()
     assert "pixels selected" in summary
-    wait_for_view(compare, "000397")
-    assert compare.locator(".fb-summary").inner_text() == summary
+    wait_for_view(page, "000397")
+    assert page.locator(".fb-summary").inner_text() == summary
 
 
 def test_each_colouring_and_method_draws_another_picture(page, address):

@@ -13,7 +13,7 @@ from streamlit.proto.BackMsg_pb2 import BackMsg
 
 import flimboard
 from analysis.drilldown.selection import Selection
-from dashboard.pages import WITHOUT_A_RUN, pages_of
+from dashboard.pages import PAGES, WITHOUT_A_RUN, pages_of
 from flimcore.layers import Grid
 from tests.browser import (
     BIN,
@@ -109,7 +109,7 @@ def test_a_point_sets_the_threshold_and_a_card_opens_its_box(page, address, plan
     boxes = planes_run.detections(seed=0, variant="1:1", layer=1).sort_values(
         "score", ascending=False
     )
-    page.goto(f"{address}/?run=planes&page=errors")
+    page.goto(f"{address}/?run=planes&page=errors&method=pca")
     expect(page.get_by_text(f"False alarms ({(boxes['match_50'] < 0).sum()})")).to_be_visible()
     click_at(page, page.locator(".trace").first.locator(".point").nth(80))
     page.wait_for_url(re.compile("threshold="))
@@ -254,20 +254,25 @@ def odd_names(tmp_path_factory):
     root = tmp_path_factory.mktemp("odd")
     data = blob_set(root / NAME, 6, image=f"images/{NAME} {{}}.png", mask=f"masks/{NAME} {{}}.png")
     run = flimboard.study(data, out=root / "runs" / NAME, baselines=["none"], **QUICK)
-    flimboard.project_run(run)
+    flimboard.project_run(run, images=1)
     shutil.copytree(run.folder, root / "runs/copy")
     with serving(BIN / "flimboard", "app", root / "runs", "--port") as address:
         yield address
 
 
-@pytest.mark.parametrize("name", [name for name in pages_of("flim") if name not in WITHOUT_A_RUN])
-def test_names_with_markup_show_as_text(page, odd_names, name):
+def test_names_with_markup_show_as_text(page, odd_names):
     selection = Selection(Grid(), np.eye(64, 80, dtype=bool)).to_text()
-    page.goto(f"{odd_names}/?page={name}&run=copy&beside={NAME} in {NAME}&selection={selection}")
-    expect(page.locator(".fb-plot .main-svg, .fb-table").first).to_be_visible()
-    settle(page)
-    main = page.get_by_test_id("stMain")
-    assert main.locator("u, a[href], img[src='x'], :not(pre, pre *) > code, .katex").count() == 0
-    assert page.get_by_role("combobox", name="Data set").input_value() == NAME
-    text = main.inner_text().replace("\u2060", "")
-    assert text.count("[l](y)") == text.count(NAME) >= (name != "pixels")
+    page.goto(f"{odd_names}/?page=overview&run=copy&beside={NAME} in {NAME}&selection={selection}")
+    for name in (name for name in pages_of("flim") if name not in WITHOUT_A_RUN):
+        if name != "overview":
+            open_page(page, PAGES[name])
+        drawn = page.locator(f".st-key-page_{name}").locator(".fb-plot .main-svg, .fb-table")
+        expect(drawn.first).to_be_visible()
+        settle(page)
+        main = page.get_by_test_id("stMain")
+        assert (
+            main.locator("u, a[href], img[src='x'], :not(pre, pre *) > code, .katex").count() == 0
+        )
+        assert page.get_by_role("combobox", name="Data set").input_value() == NAME
+        text = main.inner_text().replace("\u2060", "")
+        assert text.count("[l](y)") == text.count(NAME) >= (name != "pixels")

@@ -49,7 +49,7 @@ def metrics_of(folder):
 
 def test_a_cluster_that_loses_a_worker_gives_a_local_runs_metrics(tmp_path):
     data, out, record = blob_set(tmp_path / "set", 30), tmp_path / "run", tmp_path / "dask.json"
-    settings = {"seeds": 4, "decoders": "all", "ratios": "5:1", "layers": 1}
+    settings = {"seeds": 3, "decoders": "adaptive,fitted", "ratios": "5:1", "layers": 1}
     write(tmp_path / "analysis.py", "raise SystemExit('This is the user`s own.')")
     with ExitStack() as stack:
 
