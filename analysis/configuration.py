@@ -37,6 +37,9 @@ def load_settings(
         option = f"--{key.replace('_', '-')}" if spelled_as_options else key
         source = option if key.split(".")[0] in given else f"{config}, setting {key}"
         raise InputError(f"{source}: {reason}") from None
+    tables = [settings, *getattr(settings, "datasets", {}).values()]
+    if unused := [n for n in kind.unused if any(n in table.model_fields_set for table in tables)]:
+        raise InputError(f"The setting {unused[0]} is for FLIM. Leave it out.")
     if settings.idle:
         name = settings.idle[0]
         raise InputError(f"{name} is for the fitted decoder. Ask for that, or leave {name} out.")

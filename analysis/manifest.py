@@ -5,7 +5,7 @@ import os
 from contextlib import suppress
 from importlib.metadata import version
 from pathlib import Path
-from typing import TypeVar
+from typing import Self, TypeVar
 
 from pydantic import SerializeAsAny, ValidationError
 
@@ -14,7 +14,7 @@ from analysis.datasets.split import Split
 from analysis.errors import InputError
 from analysis.files import atomic
 from analysis.methods import METHODS, part_of
-from analysis.settings import Record, Settings, StudySettings
+from analysis.settings import PATH_SETTINGS, Record, Settings, StudySettings
 from analysis.version import VERSION
 
 Kind = TypeVar("Kind", bound=StudySettings)
@@ -22,6 +22,7 @@ Kind = TypeVar("Kind", bound=StudySettings)
 FORMAT = 1
 MANIFEST = "run.json"
 
+_OTHER_DATA = "other data, or files that have since changed"
 _LIBRARIES = (
     "numpy",
     "opencv-python-headless",
@@ -49,13 +50,45 @@ class Trial(Record):
     split: Split
 
 
-class Manifest(Record):
-    """A run's record. ``shown`` names the image of each data set whose features are stored."""
+class RunRecord(Record):
+    """What the record of any run holds."""
 
     format: int = FORMAT
     method: str
     complete: bool = False
     versions: dict[str, str]
+    settings: SerializeAsAny[Record]
+
+    def departure(self, old: Self) -> str:
+        """Say how a stored run of the same method differs from this plan, if it does."""
+        # Files may have moved; what they hold shows elsewhere in the record.
+        before, after = (
+            each.settings.model_dump(exclude={"seeds", *PATH_SETTINGS}) for each in (old, self)
+        )
+        changed = [name for name in before if before[name] != after[name]]
+        return f"another setting of {', '.join(changed)}" * bool(changed)
+
+    def stored_in(self, folder: Path) -> Self:
+        """Return the record as it is written to a folder."""
+        return self
+
+
+class ExperimentRecord(RunRecord):
+    """An `Experiment`'s record. ``digest`` is of its inputs, and ``kind`` says what they are."""
+
+    dataset: str
+    kind: str
+    synthetic: bool
+    digest: str
+
+    def departure(self, old: Self) -> str:
+        """Say how a stored run of the same method differs from this plan, if it does."""
+        return super().departure(old) or _OTHER_DATA * (old.digest != self.digest)
+
+
+class Manifest(RunRecord):
+    """A study's record. ``shown`` names the image of each data set whose features are stored."""
+
     settings: SerializeAsAny[StudySettings]
     shown: dict[str, str] = {}  # noqa: RUF012
     trials: tuple[Trial, ...]
@@ -100,26 +133,51 @@ class Manifest(Record):
         shown = self.shown[dataset]
         return shown if shown in names else next(name for name in names if entries[name].boxes)
 
+    def departure(self, old: Self) -> str:
+        """Say how a stored study differs from this plan. Adding seeds is no departure."""
+        if changed := super().departure(old):
+            return changed
+        if old.settings.seeds > self.settings.seeds:
+            return f"more seeds ({old.settings.seeds})"
+        if list(map(_contents, old.datasets)) != list(map(_contents, self.datasets)):
+            return _OTHER_DATA
+        if list(map(_resolved, old.datasets)) != list(map(_resolved, self.datasets)):
+            return "other settings for a data set"
+        if any(trial not in self.trials for trial in old.trials):
+            return "other training images, or another flimboard version"
+        return ""
+
+    def stored_in(self, folder: Path) -> Self:
+        """Return the record with the way from a folder to each data set."""
+        datasets = []
+        for dataset in self.datasets:
+            with suppress(ValueError):  # Windows has no way from one drive to another.
+                way = Path(os.path.relpath(dataset.root, folder.resolve())).as_posix()
+                dataset = dataset.model_copy(update={"from_run": way})
+            datasets.append(dataset)
+        return self.model_copy(update={"datasets": tuple(datasets)})
+
+
+def _contents(dataset: Dataset) -> tuple[str, list[tuple[str, str, str | None]]]:
+    return dataset.name, [(entry.name, entry.digest, entry.drawn) for entry in dataset.images]
+
+
+def _resolved(dataset: Dataset) -> dict[str, object]:
+    return dataset.settings.model_dump(exclude=set(PATH_SETTINGS))
+
 
 def library_versions() -> dict[str, str]:
     """Return the versions of flimboard and of the libraries that its numbers depend on."""
     return {"flimboard": VERSION} | {name: version(name) for name in _LIBRARIES}
 
 
-def write_manifest(folder: Path, manifest: Manifest) -> None:
+def write_manifest(folder: Path, record: RunRecord) -> None:
     """Write a run's record."""
-    datasets = []
-    for dataset in manifest.datasets:
-        with suppress(ValueError):  # Windows has no way from one drive to another.
-            way = Path(os.path.relpath(dataset.root, folder.resolve())).as_posix()
-            dataset = dataset.model_copy(update={"from_run": way})
-        datasets.append(dataset)
-    record = manifest.model_copy(update={"datasets": tuple(datasets)})
     with atomic(folder / MANIFEST) as file:
-        file.write(record.model_dump_json(indent=1).encode())
+        file.write(record.stored_in(folder).model_dump_json(indent=1).encode())
 
 
-def read_manifest(folder: Path) -> Manifest:
+def read_manifest(folder: Path) -> Manifest | ExperimentRecord:
     """Read a run's record. Data that has moved together with the run is found again."""
     path = folder / MANIFEST
     if not path.is_file():
@@ -130,13 +188,21 @@ def read_manifest(folder: Path) -> Manifest:
         record = json.loads(path.read_bytes())
         if record["format"] > FORMAT or record["method"] not in METHODS:
             raise InputError(f"{path} was written by a newer flimboard. Upgrade to open it.")
-        for dataset in record["datasets"]:
+        for dataset in record.get("datasets", ()):
             beside = folder / (dataset["from_run"] or dataset["root"])
             if not os.path.isdir(dataset["root"]) and os.path.isdir(beside):  # noqa: PTH112
                 dataset["root"] = beside.resolve()
         settings = part_of(record["method"], "settings").model_validate(record["settings"])
-        return Manifest.model_validate(record | {"settings": settings})
+        kind = Manifest if METHODS[record["method"]].steps else ExperimentRecord
+        return kind.model_validate(record | {"settings": settings})
     except (json.JSONDecodeError, UnicodeDecodeError, KeyError, TypeError, ValidationError):
         raise InputError(
             f"{path} is damaged, or was not written by flimboard. Run the study in a new folder."
         ) from None
+
+
+def read_finished(folder: Path) -> Manifest | ExperimentRecord:
+    """Read the record of a run that has finished."""
+    if not (record := read_manifest(folder)).complete:
+        raise InputError(f"The study in {folder} has not finished. Start it again to carry on.")
+    return record

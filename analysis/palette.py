@@ -16,6 +16,8 @@ ACCENT = "#14a092"
 CLASS_NAMES = {OBJECT: "object", BACKGROUND: "background", UNKNOWN: "neither"}
 CLASS_COLOURS = {OBJECT: OBJECT_COLOUR, BACKGROUND: BACKGROUND_COLOUR, UNKNOWN: UNKNOWN_COLOUR}
 OUTCOME_COLOURS = {"hit": "#00b386", "false alarm": "#f5a300", "miss": "#d6409f"}
+# Contours lie on any picture, so theirs are bright.
+CONTOUR_COLOURS = ("#00d9a3", "#ffb000", "#ff6fb5", "#5ab8ff", "#c4a1ff")
 # From below zero to above it, and from a low score to a high one.
 DIVERGING = ("#8062bd", "#f2f0ee", "#e08214")
 SEQUENTIAL = ("#f4f9f8", "#a5dcd3", "#1fae9d")

@@ -15,7 +15,7 @@ from analysis.datasets.dataset import Example
 from analysis.datasets.images import read_pixels
 from analysis.errors import InputError
 from analysis.files import Stamp, atomic, locked, read_csv, stamp
-from analysis.manifest import MANIFEST, Manifest, read_manifest, write_manifest
+from analysis.manifest import MANIFEST, Manifest, read_finished, read_manifest, write_manifest
 from analysis.methods import FLIM
 from analysis.scoring import Contender
 from analysis.steps import steps_of
@@ -228,9 +228,11 @@ class Run:
 
 def open_run(folder: str | Path) -> Run:
     """Open the run that a study wrote to a folder."""
-    manifest = read_manifest(Path(folder))
-    if not manifest.complete:
-        raise InputError(f"The study in {folder} has not finished. Start it again to carry on.")
+    if not isinstance(manifest := read_finished(Path(folder)), Manifest):
+        raise InputError(
+            f"{folder} is a run of {manifest.method}, which has no pixel features or boxes. "
+            "flimboard app and flimboard figures open it."
+        )
     return Run(Path(folder), manifest)
 
 
@@ -245,7 +247,7 @@ def relocate(run: Run, dataset: str, root: Path) -> Run:
     moved = run.manifest.dataset(dataset).model_copy(update={"root": root.resolve()})
     moved.load(run.manifest.shown[dataset])
     with locked(run.folder):
-        latest = read_manifest(run.folder)
+        latest = open_run(run.folder).manifest
         datasets = tuple(moved if each.name == dataset else each for each in latest.datasets)
         write_manifest(run.folder, manifest := latest.model_copy(update={"datasets": datasets}))
     return Run(run.folder, manifest)

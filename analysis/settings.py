@@ -3,6 +3,7 @@
 import math
 import re
 from abc import abstractmethod
+from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, ClassVar, Final, Literal
@@ -70,6 +71,18 @@ def _own_names(tables: dict[str, "Rival"]) -> dict[str, "Rival"]:
     return tables
 
 
+def some_of(family: Collection[str], noun: str) -> AfterValidator:
+    """Accept one or more of a family's names, and put them in its order."""
+
+    def known(names: tuple[str, ...]) -> tuple[str, ...]:
+        for name in names or ("",):
+            if name not in family:
+                raise ValueError(f"{name!r} is no {noun}; choose among {', '.join(family)}")
+        return tuple(name for name in family if name in names)
+
+    return AfterValidator(known)
+
+
 def _known_decoders(names: tuple[str, ...]) -> tuple[str, ...]:
     for name in names:
         if name not in DECODERS:
@@ -93,6 +106,9 @@ class Record(BaseModel):
 
 class DataSettings(Record):
     """What may differ between the data sets of one study."""
+
+    # Those of these settings that a method has no use for.
+    unused: ClassVar[tuple[str, ...]] = ()
 
     classes: Annotated[tuple[str, ...], BeforeValidator(_class_names), Commas] = ()
     channels: Annotated[tuple[NonNegativeInt, ...], Commas, _Some] | None = None

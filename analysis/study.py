@@ -1,30 +1,28 @@
 """A study of any saliency method: from folders of images to a run."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from typing import BinaryIO
 
 import numpy as np
 
+from analysis.claiming import claim_run
 from analysis.datasets.dataset import Dataset
 from analysis.datasets.reading import read_dataset
 from analysis.errors import InputError
-from analysis.files import digest, locked, write_csv
+from analysis.files import digest, write_csv
 from analysis.gathering import write_tables
 from analysis.manifest import (
-    MANIFEST,
     Manifest,
     Trial,
     library_versions,
-    read_manifest,
     write_manifest,
 )
 from analysis.run import Run
 from analysis.scoring import Contender, score_images
-from analysis.settings import PATH_SETTINGS, StudySettings
+from analysis.settings import StudySettings
 from analysis.steps import steps_of
 from analysis.tasks import Task, Workers
 
@@ -71,7 +69,7 @@ def plan_study(
 def run_study(plan: Manifest, out: Path, workers: Workers) -> Run:
     """Carry out a plan in the folder ``out``, keeping what an earlier try at it finished."""
     steps = steps_of(plan.method)
-    with _claim(out, plan):
+    with claim_run(out, plan):
         steps.fit_trials(out.resolve(), plan, workers)
         shown = write_tables(out, plan, score(out.resolve(), plan, workers))
         done = plan.model_copy(update={"complete": True, "shown": shown})
@@ -98,57 +96,6 @@ def _dataset_names(roots: Sequence[Path]) -> list[str]:
     while len({path.parts[-depth:] for path in paths}) < len(paths):
         depth += 1
     return ["-".join(path.parts[-depth:]).strip("/\\-") for path in paths]
-
-
-@contextmanager
-def _claim(out: Path, plan: Manifest) -> Iterator[None]:
-    """Hold a folder for one study, provided that it holds no other work."""
-    others = out.is_file() or any(not path.name.startswith(".") for path in out.glob("*"))
-    if others and not (out / MANIFEST).exists():
-        raise InputError(f"{out} already holds other files. Give a new or empty folder as --out.")
-    with locked(out):
-        old = read_manifest(out) if (out / MANIFEST).exists() else None
-        if old and (change := _difference(old, plan)):
-            raise InputError(
-                f"{out} holds a study with {change}. Give a new folder as --out, "
-                "or delete this one."
-            )
-        for folder in ("markers", "encoders", "parts", "features"):
-            for left_by_a_kill in (out / folder).rglob(".*.partial"):
-                left_by_a_kill.unlink()
-        # A finished run stays open for reading while it gains seeds.
-        if not (old and old.complete):
-            write_manifest(out, plan)
-        yield
-
-
-def _difference(old: Manifest, new: Manifest) -> str:
-    """Say how a plan departs from a stored run. Adding seeds to a run is no departure."""
-    if old.method != new.method:
-        return f"another method ({old.method})"
-    # Files may have moved; what they hold shows in the images and the trials.
-    before, after = (
-        each.settings.model_dump(exclude={"seeds", *PATH_SETTINGS}) for each in (old, new)
-    )
-    if changed := [name for name in before if before[name] != after[name]]:
-        return f"another setting of {', '.join(changed)}"
-    if old.settings.seeds > new.settings.seeds:
-        return f"more seeds ({old.settings.seeds})"
-    if [_contents(d) for d in old.datasets] != [_contents(d) for d in new.datasets]:
-        return "other data, or files that have since changed"
-    if [_resolved(d) for d in old.datasets] != [_resolved(d) for d in new.datasets]:
-        return "other settings for a data set"
-    if any(trial not in new.trials for trial in old.trials):
-        return "other training images, or another flimboard version"
-    return ""
-
-
-def _contents(dataset: Dataset) -> tuple[str, list[tuple[str, str, str | None]]]:
-    return dataset.name, [(entry.name, entry.digest, entry.drawn) for entry in dataset.images]
-
-
-def _resolved(dataset: Dataset) -> dict[str, object]:
-    return dataset.settings.model_dump(exclude=set(PATH_SETTINGS))
 
 
 def _pixels(dataset: Dataset, names: Iterable[str]) -> int:

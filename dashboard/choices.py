@@ -11,6 +11,8 @@ from streamlit.delta_generator import DeltaGenerator
 
 from analysis.drilldown.result import Result
 from analysis.drilldown.selection import Selection
+from analysis.experiments import Experiment, open_any
+from analysis.files import Stamp, stamp
 from analysis.manifest import MANIFEST
 from analysis.methods import FLIM
 from analysis.run import Run, Space, open_run
@@ -33,6 +35,16 @@ ATTACHMENT_HELP = (
 def load_run(folder: Path) -> Run:
     """Open a run as the visitor may see it, anew whenever its record has changed."""
     return _open(folder, (folder / MANIFEST).stat().st_mtime_ns, access())
+
+
+def load_experiment(folder: Path) -> Run | Experiment:
+    """Open the run of a method that gives no saliency, anew whenever its record has changed."""
+    return _open_experiment(stamp(folder / MANIFEST))
+
+
+@lru_cache(16)
+def _open_experiment(record: Stamp) -> Run | Experiment:
+    return open_any(record.path.parent)
 
 
 @lru_cache(16)
@@ -127,6 +139,13 @@ def choose_term(
     )
 
 
+def choose_projection(bar: DeltaGenerator) -> str:
+    """Offer the projections."""
+    return choose(
+        bar, "Projection", "method", list(PROJECTIONS), show=PROJECTIONS.__getitem__, width=100
+    )
+
+
 @dataclass(frozen=True)
 class Scope:
     """The run and data set in view, and the bar that a page puts its own choices in."""
@@ -181,13 +200,6 @@ class Scope:
         layers = own if scored else range(1, own[-1] + 1)
         return choose(
             self.bar, "Layer", "layer", layers, default=own[0], clears=OF_THE_RESULT, width=75
-        )
-
-    def method(self) -> str:
-        """Offer the projections."""
-        names = PROJECTIONS
-        return choose(
-            self.bar, "Projection", "method", list(names), show=names.__getitem__, width=100
         )
 
     def result(self, *, with_image: bool = True) -> Result:

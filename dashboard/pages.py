@@ -1,6 +1,6 @@
 """The pages, and which of them a run has. A page is ``show`` in the view of its name."""
 
-from analysis.methods import FLIM
+from analysis.methods import FLIM, METHODS
 
 PAGES = {
     "overview": "Overview",
@@ -9,6 +9,7 @@ PAGES = {
     "pixels": "Pixels",
     "encoder": "Encoder",
     "attention": "Attention",
+    "shapes": "Shapes",
     "correlation": "Correlation",
     "figures": "Figures",
     "draw": "Draw",
@@ -17,16 +18,20 @@ PAGES = {
 # These make things, so a read-only app does not offer them.
 WITHOUT_A_RUN = ("draw", "new_study")
 
-_OWN_PAGE = {FLIM: "encoder", "attention": "attention"}
+_OF_SALIENCY = ("overview", "compare", "errors", "pixels", "correlation")
 
 
 def pages_of(method: str) -> list[str]:
-    """Return the pages that all methods share, and the method's own."""
-    return [page for page in PAGES if page == _OWN_PAGE[method] or page not in _OWN_PAGE.values()]
+    """Return the method's own page, among those that it shares with others."""
+    has = (*_OF_SALIENCY * bool(METHODS[method].steps), _own(method), "figures", *WITHOUT_A_RUN)
+    return [page for page in PAGES if page in has]
 
 
 def page_for(method: str, asked: str) -> str:
     """Return the page asked for, or the nearest that a run of some method has."""
-    if asked in pages_of(method):
-        return asked
-    return _OWN_PAGE[method] if asked in PAGES else "compare"
+    nearest = (asked, _own(method) if asked in PAGES else "compare", _own(method))
+    return next(page for page in nearest if page in pages_of(method))
+
+
+def _own(method: str) -> str:
+    return "encoder" if method == FLIM else method

@@ -13,9 +13,9 @@ from pydantic_core import to_json
 from analysis.errors import MissingImagesError
 from analysis.exhibits.catalogue import Collection, collect, paper_of
 from analysis.exhibits.citing import Methods
-from analysis.exhibits.draft import Draft, LeftOutError
+from analysis.exhibits.draft import Draft
 from analysis.exhibits.export import article_files, exhibit_files
-from analysis.findings import answer
+from analysis.exhibits.manuscript import LeftOutError, Manuscript
 from analysis.projection.cache import Projection
 from dashboard import assets
 from dashboard.components.linked import MOST_PANELS, Panel, view_data
@@ -25,9 +25,9 @@ REPORT = "report.html"
 _COLOURINGS = ("truth", "saliency", "error")
 
 
-def all_files(draft: Draft, only: Sequence[str] = ()) -> tuple[dict[str, bytes], Collection]:
+def all_files(draft: Manuscript, only: Sequence[str] = ()) -> tuple[dict[str, bytes], Collection]:
     """Return by name the files of ``only`` some exhibits, or all with the article and report."""
-    views = [] if only else _views(draft)
+    views = _views(draft) if isinstance(draft, Draft) and not only else []
     collection = collect(draft, only)
     files = exhibit_files(collection, draft.workers)
     if not only:
@@ -38,7 +38,7 @@ def all_files(draft: Draft, only: Sequence[str] = ()) -> tuple[dict[str, bytes],
 
 
 def _report(
-    draft: Draft,
+    draft: Manuscript,
     collection: Collection,
     methods: Methods,
     files: Mapping[str, bytes],
@@ -47,8 +47,8 @@ def _report(
     heading = paper_of(draft).heading
     environment = jinja2.Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
     return environment.from_string(assets.read("report.html")).render(
-        names=[dataset.label for dataset in draft.datasets],
-        answers=[(d.label, answer(draft.of(d), draft.picks.metric)) for d in draft.datasets],
+        names=list(draft.answers),
+        answers=draft.answers.items(),
         exhibits=[
             {
                 "key": key,

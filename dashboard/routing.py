@@ -7,11 +7,11 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from analysis.errors import InputError, MissingImagesError, explain
-from analysis.methods import FLIM
+from analysis.methods import FLIM, METHODS
 from analysis.run import method_of
 from dashboard import address
 from dashboard.access import access, say_read_only, visible_runs
-from dashboard.choices import OF_THE_IMAGE, OF_THE_RESULT, Scope, choose, load_run
+from dashboard.choices import OF_THE_IMAGE, OF_THE_RESULT, Scope, choose, load_experiment, load_run
 from dashboard.pages import PAGES, WITHOUT_A_RUN, page_for, pages_of
 from dashboard.text import plain
 from dashboard.views import moved, welcome
@@ -67,6 +67,12 @@ def _show(page: str, header: DeltaGenerator, folders: dict[str, Path]) -> None:
         header, "Run", "run", list(folders), default=first, clears=clears, width=170, always=True
     )
     address.pin("run", name)
+    if METHODS[method_of(folders[name])].experiment:
+        with st.container(key=f"page_{page}"):
+            bar = st.container(horizontal=True, vertical_alignment="bottom")
+            view = import_module(f"dashboard.views.{page}")
+            getattr(view, "show_experiment", view.show)(load_experiment(folders[name]), bar)
+        return
     run = load_run(folders[name])
     labels = {dataset.name: dataset.label for dataset in run.manifest.datasets}
     dataset = choose(

@@ -8,11 +8,12 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from analysis.errors import InputError
+    from analysis.experiments import open_any as open_run
     from analysis.models.detector import load_model, model_of
     from analysis.models.model import Model
     from analysis.projection.methods import project
     from analysis.projection.quality import projection_quality
-    from analysis.run import Run, open_run
+    from analysis.run import Run
     from analysis.separability import separability
     from flimboard.api import (
         attention,
@@ -22,7 +23,9 @@ if TYPE_CHECKING:
         figures,
         fit,
         project_run,
+        refine,
         sample,
+        shapes,
         study,
         train,
     )
@@ -39,12 +42,14 @@ _HOMES = {
     "fit": "flimboard.api",
     "load_model": "analysis.models.detector",
     "model_of": "analysis.models.detector",
-    "open_run": "analysis.run",
+    "open_run": "analysis.experiments:open_any",
     "project": "analysis.projection.methods",
     "project_run": "flimboard.api",
     "projection_quality": "analysis.projection.quality",
+    "refine": "flimboard.api",
     "sample": "flimboard.api",
     "separability": "analysis.separability",
+    "shapes": "flimboard.api",
     "study": "flimboard.api",
     "train": "flimboard.api",
 }
@@ -64,8 +69,10 @@ __all__ = [
     "project",
     "project_run",
     "projection_quality",
+    "refine",
     "sample",
     "separability",
+    "shapes",
     "study",
     "train",
 ]
@@ -76,7 +83,8 @@ def __getattr__(name: str) -> Any:
         return import_module("analysis.version").VERSION
     if name not in _HOMES:
         raise AttributeError(f"module 'flimboard' has no attribute {name!r}")
-    return getattr(import_module(_HOMES[name]), name)
+    module, _, own_name = _HOMES[name].partition(":")
+    return getattr(import_module(module), own_name or name)
 
 
 def __dir__() -> list[str]:

@@ -11,6 +11,7 @@ from analysis.configuration import load_settings
 from analysis.datasets.samples import write_sample
 from analysis.errors import InputError
 from analysis.executors import cluster_at
+from analysis.experiments import Experiment, open_any
 from analysis.features import PixelFeatures, pixel_features
 from analysis.methods import part_of
 from analysis.models.detection import detect_folder
@@ -25,10 +26,11 @@ from analysis.tasks import Workers
 if TYPE_CHECKING:
     from analysis.exhibits.catalogue import Collection
     from analysis.exhibits.exhibit import Exhibit
+    from analysis.methods.shapes.run import ShapesRun
     from analysis.survey import Survey
 
 
-def sample(kind: str, out: str | Path, *, images: int = 30, seed: int = 0) -> Path:
+def sample(kind: str, out: str | Path, *, images: int | None = None, seed: int = 0) -> Path:
     """Write a synthetic data set, such as ``eggs``, and return its folder."""
     write_sample(kind, Path(out), images=images, seed=seed)
     return Path(out)
@@ -62,6 +64,36 @@ def attention(
     return _study(part_of("attention", "settings"), data, out, config, workers, scheduler, settings)
 
 
+def shapes(
+    data: str | Path,
+    out: str | Path,
+    *,
+    config: str | Path | None = None,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    **settings: Any,
+) -> "ShapesRun":
+    """Do what ``flimboard shapes`` does, and return the run."""
+    from analysis.methods.shapes.experiment import run_shapes
+
+    chosen = load_settings(
+        part_of("shapes", "settings"), Path(config) if config else None, settings
+    )
+    with cluster_at(scheduler) as cluster:
+        return run_shapes(Path(data), Path(out), chosen, Workers(workers, cluster=cluster))
+
+
+def refine(
+    model: Detector | str | Path, data: str | Path, *, workers: int | None = None, **settings: Any
+) -> Detector:
+    """Return a model that redraws another's outlines, after the masks of its training images."""
+    from analysis.methods.shapes import refining
+    from analysis.methods.shapes.settings import PriorSettings
+
+    chosen = load_settings(PriorSettings, None, settings)
+    return refining.refine(_loaded(model), Path(data), chosen, Workers(workers))
+
+
 def project_run(
     run: Run | str | Path,
     *,
@@ -88,22 +120,21 @@ def features(run: Run | str | Path, image: str | Path, **options: Any) -> PixelF
     return pixel_features(_opened(run), image, **options)
 
 
-def exhibit(run: Run | str | Path, name: str, **picks: Any) -> "Exhibit":
+def exhibit(run: Run | Experiment | str | Path, name: str, **picks: Any) -> "Exhibit":
     """Return a table or figure, such as ``"table1"`` or ``"figure10"``.
 
     Its ``data`` is a DataFrame, and a figure's ``figure`` is Matplotlib's. The picks are
     ``datasets``, ``ratios``, ``layers``, ``images``, ``decoder``, ``seed``, ``metric``,
     ``method``, ``width`` and ``font``, as for ``flimboard figures``.
     """
-    from analysis.exhibits.catalogue import make_exhibit
-    from analysis.exhibits.draft import Draft
+    from analysis.exhibits.catalogue import draft_of, make_exhibit
     from analysis.exhibits.picks import read_picks
 
-    return make_exhibit(Draft(_opened(run), read_picks(picks)), name)
+    return make_exhibit(draft_of(_any(run), read_picks(picks)), name)
 
 
 def figures(
-    run: Run | str | Path,
+    run: Run | Experiment | str | Path,
     out: str | Path,
     *,
     only: Sequence[str] = (),
@@ -112,11 +143,11 @@ def figures(
     **picks: Any,
 ) -> "Collection":
     """Do what ``flimboard figures`` does; return its ``exhibits``, and what it ``left_out``."""
-    from analysis.exhibits.draft import Draft
+    from analysis.exhibits.catalogue import draft_of
     from analysis.exhibits.picks import read_picks
     from flimboard.publishing import publish
 
-    draft = Draft(_opened(run), read_picks(picks), Workers(workers))
+    draft = draft_of(_any(run), read_picks(picks), Workers(workers))
     return publish(draft, Path(out), [only] if isinstance(only, str) else only, force=force)[0]
 
 
@@ -166,9 +197,8 @@ def detect(
 
     ``extras`` may name ``coco``, ``saliency``, ``masks`` and ``overlays``.
     """
-    loaded = model if isinstance(model, Detector) else load_model(model)
     found = detect_folder(
-        loaded, Path(images), Path(out), Workers(workers), extras=extras, force=force
+        _loaded(model), Path(images), Path(out), Workers(workers), extras=extras, force=force
     )
     found.raise_problems()
     return found.detections
@@ -191,5 +221,13 @@ def _study(
         return run_study(plan_study([Path(root) for root in data], chosen, crew), Path(out), crew)
 
 
+def _loaded(model: Detector | str | Path) -> Detector:
+    return model if isinstance(model, Detector) else load_model(model)
+
+
 def _opened(run: Run | str | Path) -> Run:
-    return run if isinstance(run, Run) else open_run(run)
+    return run if isinstance(run, Run) else open_run(getattr(run, "folder", run))
+
+
+def _any(run: Run | Experiment | str | Path) -> Run | Experiment:
+    return open_any(run) if isinstance(run, str | Path) else run

@@ -47,6 +47,8 @@ for command in (
     models.detect,
     models.export,
     companions.attention,
+    companions.shapes,
+    companions.refine,
 ):
     app.command()(command)
 

@@ -4,10 +4,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from analysis.exhibits.catalogue import Collection, paper_of
-from analysis.exhibits.draft import Draft
+from analysis.exhibits.manuscript import Manuscript
 from analysis.exhibits.relation_figure import separability
 from analysis.exhibits.style import missing_letters
-from analysis.files import digest
 from analysis.outputs import claim
 from analysis.survey import read_survey
 from analysis.words import count
@@ -16,12 +15,10 @@ from flimboard.terminal import console
 
 
 def publish(
-    draft: Draft, out: Path, only: Sequence[str], *, force: bool
+    draft: Manuscript, out: Path, only: Sequence[str], *, force: bool
 ) -> tuple[Collection, list[str]]:
     """Write exhibits to a folder; return them, and an earlier export's files that remain."""
-    # A study stays the same one when it gains seeds.
-    study = digest([trial for trial in draft.run.manifest.trials if trial.seed == 0])
-    with claim(out, study, "the exhibits of another study", force=force) as folder:
+    with claim(out, draft.identity, "the exhibits of another study", force=force) as folder:
         files, collection = all_files(draft, only)
         folder.check(files)
         for name, content in files.items():
@@ -29,7 +26,7 @@ def publish(
         return collection, folder.earlier_files
 
 
-def print_export(draft: Draft, out: Path, collection: Collection, earlier: list[str]) -> None:
+def print_export(draft: Manuscript, out: Path, collection: Collection, earlier: list[str]) -> None:
     """Say what was written, and what was left out."""
     tables = sum(exhibit.table is not None for exhibit in collection.exhibits.values())
     figures, paper = len(collection.exhibits) - tables, paper_of(draft)
@@ -41,7 +38,7 @@ def print_export(draft: Draft, out: Path, collection: Collection, earlier: list[
         for key in collection.exhibits
         if paper.exhibits[key][1] is separability and read_survey(draft.run) is None
     ]
-    if lacking := missing_letters("".join(d.label for d in draft.datasets), draft.picks.font):
+    if lacking := missing_letters("".join(draft.answers), draft.picks.font):
         lines.append(f"  The figures' font lacks {lacking}. Name one that has them with --font.")
     if earlier:
         names = sorted({Path(name).stem for name in earlier})

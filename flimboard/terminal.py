@@ -1,7 +1,9 @@
 """What the commands print."""
 
+import shlex
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
@@ -71,6 +73,13 @@ def print_rows(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
     for row in rows:
         table.add_row(*row)
     print_table(table)
+
+
+def print_written(run: Path) -> None:
+    """Say that a run is there, and how to open it."""
+    console.print(
+        f"Wrote {run}. To explore it: flimboard app {shlex.quote(str(run))}\n", soft_wrap=True
+    )
 
 
 def print_plan(plan: Manifest) -> None:

@@ -146,3 +146,20 @@ def triangles(rng: Generator) -> Scene:
     scene.mask[sides < size] = True
     scene.paint(scene.mask & (sides > 0.5 * size), rng.normal((0.8, 0.16, 0.12), 0.05))
     return scene
+
+
+def digit(rng: Generator, value: int) -> Array:
+    """Return a printed digit, bent, slanted and thickened at random, as 28×28 bytes."""
+    side = 112
+    page = cv2.putText(
+        np.zeros((160, 160), np.uint8), str(value), (40, 120), cv2.FONT_HERSHEY_SIMPLEX, 3.4, 255, 1
+    )
+    left, top, width, height = cv2.boundingRect(page)
+    grid = np.indices((side, side), np.float32)[::-1] - side / 2
+    warp = np.eye(2) * height / 76 + rng.normal(0, [[0.1, 0.2], [0.06, 0.04]])
+    x, y = (np.tensordot(warp, grid, 1) + [2.5 * _noise(rng, side, 35) for _ in "xy"]).astype("f")
+    bent = cv2.remap(page, x + left + width / 2, y + top + height / 2, cv2.INTER_LINEAR)
+    thick = cv2.dilate(
+        bent, cv2.getStructuringElement(cv2.MORPH_ELLIPSE, [int(rng.integers(3, 8))] * 2)
+    )
+    return cv2.resize(thick, (28, 28), interpolation=cv2.INTER_AREA)

@@ -5,6 +5,7 @@ They show how flimboard works. They are no evidence of how well a method does.
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -19,31 +20,74 @@ from analysis.tasks import Workers
 
 
 @dataclass(frozen=True)
-class Sample:
-    """How to paint one of a sample's images, and the command that it is meant for."""
+class _Job:
+    kind: str
+    out: Path
+    images: int
+    seed: int
+    workers: Workers
 
-    paint: Callable[[Generator], painting.Scene]
+
+def _with_masks(paint: Callable[[Generator], painting.Scene], job: _Job) -> None:
+    """Colour images have 8 bits, and grey ones 12 bits in 16-bit files, as scanners write them."""
+
+    def write(number: int) -> None:
+        rng = np.random.default_rng([job.seed, number])
+        scene = paint(rng)
+        image = np.clip(scene.image + rng.normal(0, 0.008, scene.image.shape), 0, 1).squeeze()
+        pixels = (image * 255).astype("u1") if image.ndim == 3 else (image * 4095).astype("u2")
+        for folder, array in (("images", pixels), ("masks", scene.mask.astype("u1") * 255)):
+            path = job.out / folder / f"{job.kind}-{number + 1:04}.png"
+            if not path.exists():
+                with atomic(path) as file:
+                    Image.fromarray(array).save(file, "PNG", compress_level=1)
+
+    job.workers.map(f"Drawing {job.kind}", write, range(job.images))
+
+
+def _digits(job: _Job) -> None:
+    """Write digits and their labels as MNIST's idx files."""
+    labels = np.arange(job.images) % 10
+    images = [
+        painting.digit(np.random.default_rng([job.seed, n]), n % 10) for n in range(job.images)
+    ]
+    for name, array in (("images", np.array(images)), ("labels", labels.astype(np.uint8))):
+        with atomic(job.out / f"digits-{name}-idx{array.ndim}-ubyte") as file:
+            file.write(
+                np.array([0x800 + array.ndim, *array.shape], ">u4").tobytes() + array.tobytes()
+            )
+
+
+@dataclass(frozen=True)
+class Sample:
+    """How to write a sample, the command that it is meant for, and its usual number of images."""
+
+    write: Callable[[_Job], None]
     command: str = "study"
+    images: int = 30
 
 
 SAMPLES = {
-    "eggs": Sample(painting.eggs),
-    "ships": Sample(painting.ships),
-    "brain": Sample(painting.brain),
-    "triangles": Sample(painting.triangles, "attention"),
+    "eggs": Sample(partial(_with_masks, painting.eggs)),
+    "ships": Sample(partial(_with_masks, painting.ships)),
+    "brain": Sample(partial(_with_masks, painting.brain)),
+    "triangles": Sample(partial(_with_masks, painting.triangles), "attention"),
+    "digits": Sample(_digits, "shapes", 200),
 }
 
 
 def write_sample(
-    kind: str, out: Path, *, images: int = 30, seed: int = 0, workers: Workers | None = None
+    kind: str,
+    out: Path,
+    *,
+    images: int | None = None,
+    seed: int = 0,
+    workers: Workers | None = None,
 ) -> None:
-    """Write a synthetic data set into a new folder, as ``images/`` and ``masks/``.
-
-    Colour images have 8 bits, and grey ones 12 bits in 16-bit files, as scanners write them.
-    Writing the same sample to the same folder again changes nothing.
-    """
+    """Write a synthetic data set into a new folder. Writing it there again changes nothing."""
     if kind not in SAMPLES:
         raise InputError(f"{kind!r} is no sample. Choose among {', '.join(SAMPLES)}.")
+    images = images or SAMPLES[kind].images
     notice = f"Synthetic data, drawn by flimboard: {kind}, {images} images, seed {seed}.\n".encode()
     notice_path = out / SYNTHETIC_NOTICE
     same_sample = notice_path.is_file() and notice_path.read_bytes() == notice
@@ -51,16 +95,4 @@ def write_sample(
         raise InputError(f"{out} already holds other files. Give a new or empty folder as --out.")
     with atomic(notice_path) as file:
         file.write(notice)
-
-    def write(number: int) -> None:
-        rng = np.random.default_rng([seed, number])
-        scene = SAMPLES[kind].paint(rng)
-        image = np.clip(scene.image + rng.normal(0, 0.008, scene.image.shape), 0, 1).squeeze()
-        pixels = (image * 255).astype("u1") if image.ndim == 3 else (image * 4095).astype("u2")
-        for folder, array in (("images", pixels), ("masks", scene.mask.astype("u1") * 255)):
-            path = out / folder / f"{kind}-{number + 1:04}.png"
-            if not path.exists():
-                with atomic(path) as file:
-                    Image.fromarray(array).save(file, "PNG", compress_level=1)
-
-    (workers or Workers()).map(f"Drawing {kind}", write, range(images))
+    SAMPLES[kind].write(_Job(kind, out, images, seed, workers or Workers()))

@@ -6,17 +6,23 @@ from typing import Any
 
 from analysis.errors import InputError, MissingImagesError
 from analysis.exhibits.citing import Methods
-from analysis.exhibits.draft import Draft, LeftOutError
+from analysis.exhibits.draft import Draft
 from analysis.exhibits.exhibit import Exhibit
+from analysis.exhibits.manuscript import LeftOutError, Manuscript
+from analysis.exhibits.picks import Picks
+from analysis.experiments import Experiment
 from analysis.methods import part_of
+from analysis.run import Run
+from analysis.tasks import Workers
 
 
 @dataclass(frozen=True, eq=False)
 class Paper:
-    """How to write a method's paragraph, and each exhibit's title and how to make it."""
+    """A method's paragraph, and each exhibit's title with how to make it of a draft."""
 
     methods: Callable[[Any], Methods]
     exhibits: dict[str, tuple[str, Callable[[Any], Exhibit]]]
+    draft: type[Manuscript] = Draft
 
     def heading(self, key: str) -> str:
         """Return what readers call an exhibit: ``Table 1: Best layers``."""
@@ -39,19 +45,24 @@ class Collection:
     left_out: dict[str, str]
 
 
-def paper_of(draft: Draft) -> Paper:
+def draft_of(run: Run | Experiment, picks: Picks, workers: Workers | None = None) -> Manuscript:
+    """Return a run of any method under some picks."""
+    return part_of(run.manifest.method, "paper").draft(run, picks, workers or Workers())
+
+
+def paper_of(draft: Manuscript) -> Paper:
     """Return the paper of a run's method."""
     return part_of(draft.run.manifest.method, "paper")
 
 
-def make_exhibit(draft: Draft, key: str) -> Exhibit:
+def make_exhibit(draft: Manuscript, key: str) -> Exhibit:
     """Return one exhibit, or raise `LeftOutError` if it makes no sense for the run."""
     paper = paper_of(draft)
     title, make = paper.exhibits[paper.known(key)]
     return replace(make(draft), name="-".join([key, *title.lower().split()]))
 
 
-def collect(draft: Draft, keys: Sequence[str] = ()) -> Collection:
+def collect(draft: Manuscript, keys: Sequence[str] = ()) -> Collection:
     """Make some exhibits, or by default all."""
     found, paper = Collection({}, {}), paper_of(draft)
     for key in [paper.known(key) for key in keys] or paper.exhibits:

@@ -19,6 +19,7 @@ _CITED_AS = {
     "maaten2008": "van der Maaten and Hinton, 2008",
     "policar2024": "Poličar et al., 2024",
     "mcinnes2018": "McInnes et al., 2018",
+    "erdil2017": "Erdil et al., 2017",
     "itti1998": "Itti et al., 1998",
     "kouchaki2012": "Kouchaki and Nasrabadi, 2012",
 }

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any
 
 import pandas as pd
 
@@ -14,47 +14,43 @@ from analysis.description import describe_threshold
 from analysis.drilldown.patches import PatchCloud, patch_clouds
 from analysis.drilldown.result import Result
 from analysis.errors import InputError
-from analysis.exhibits.picks import ONE_COLUMN, TWO_COLUMNS, Picks
-from analysis.exhibits.sheet import Sheet
-from analysis.exhibits.style import font_file, ratio_styles
+from analysis.exhibits.manuscript import Manuscript, among, require
+from analysis.exhibits.style import ratio_styles
+from analysis.files import digest
+from analysis.findings import answer
 from analysis.methods import FLIM
 from analysis.projection.cache import Layout, Projection, lay_out_all
 from analysis.run import Run, Space
 from analysis.scoring import where
 from analysis.summary import best_first, best_layers
-from analysis.tasks import Workers
 from analysis.variants import BALANCED, Variant, tidy_ratios
 from analysis.words import count, listing
 from flimcore import Array
 
-Option = TypeVar("Option")
-
-
-class LeftOutError(InputError):
-    """An exhibit makes no sense for this run. The message says why."""
-
-
-def require(condition: object, reason: str) -> None:
-    """Leave the exhibit out unless a condition holds."""
-    if not condition:
-        raise LeftOutError(reason)
-
 
 @dataclass(frozen=True, eq=False)
-class Draft:
-    """A run under some picks, which are checked at once. Numbers are computed only once."""
+class Draft(Manuscript):
+    """A study under some picks, which are checked at once. Numbers are computed only once."""
 
     run: Run
-    picks: Picks = field(default_factory=Picks)
-    workers: Workers = field(default_factory=Workers)
 
     def __post_init__(self) -> None:
-        font_file(self.picks.font)
+        super().__post_init__()
         if self.run.manifest.method == FLIM and not self.ratios:
             raise InputError(
                 "The ratios picked are all baselines or settings. Add a ratio, such as 1:1."
             )
         self.metrics, self.images  # noqa: B018
+
+    @property
+    def answers(self) -> dict[str, str]:
+        """For each data set's label, its best result."""
+        return {d.label: answer(self.of(d), self.picks.metric) for d in self.datasets}
+
+    @property
+    def identity(self) -> str:
+        """A study stays the same one when it gains seeds."""
+        return digest([trial for trial in self.run.manifest.trials if trial.seed == 0])
 
     @cached_property
     def datasets(self) -> list[Dataset]:
@@ -73,7 +69,7 @@ class Draft:
         """The encoders of the picked ratios and baselines."""
         variants = self.run.manifest.settings.variants
         names = [_tidied(name) for name in self.picks.ratios]
-        columns = _among(names, list(dict.fromkeys(v.column for v in variants)), self.noun)
+        columns = among(names, list(dict.fromkeys(v.column for v in variants)), self.noun)
         return [variant for variant in variants if variant.column in columns]
 
     @cached_property
@@ -89,13 +85,13 @@ class Draft:
     @cached_property
     def layers(self) -> list[int]:
         """The layers' numbers."""
-        return _among(self.picks.layers, self.run.manifest.settings.scored_layers, "layer")
+        return among(self.picks.layers, self.run.manifest.settings.scored_layers, "layer")
 
     @cached_property
     def decoder(self) -> str:
         """The decoder, by default the run's first."""
         picked = [self.picks.decoder] if self.picks.decoder else []
-        return _among(picked, self.run.manifest.settings.decoders, "decoder")[0]
+        return among(picked, self.run.manifest.settings.decoders, "decoder")[0]
 
     @property
     def threshold(self) -> str:
@@ -187,10 +183,6 @@ class Draft:
         projections = [Projection(each.run, each.space, self.picks.method) for each in results]
         return lay_out_all(projections, self.workers)
 
-    def sheet(self, *, wide: bool) -> Sheet:
-        """Return an empty figure, of the picked width or else of its natural one."""
-        return Sheet(self.picks.width or (TWO_COLUMNS if wide else ONE_COLUMN), self.picks.font)
-
     def require_detections(self) -> None:
         """Leave the exhibit out if no encoder found anything."""
         require(self.metrics["detections"].any(), "Nothing was detected.")
@@ -242,11 +234,3 @@ def _tidied(name: str) -> str:
     with suppress(ValueError):
         return tidy_ratios([name])[0]
     return name
-
-
-def _among(picked: Sequence[Option], options: Sequence[Option], noun: str) -> list[Option]:
-    for each in picked:
-        if each not in options:
-            has = ", ".join(map(str, options))
-            raise InputError(f"This run has no {noun} {each!r}. It has {has}.")
-    return [option for option in options if option in picked or not picked]

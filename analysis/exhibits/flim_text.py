@@ -6,7 +6,8 @@ from contextlib import suppress
 from analysis.datasets.dataset import Dataset
 from analysis.description import describe_rival
 from analysis.exhibits.citing import Cite, Methods
-from analysis.exhibits.draft import Draft, LeftOutError
+from analysis.exhibits.draft import Draft
+from analysis.exhibits.manuscript import LeftOutError
 from analysis.exhibits.methods_text import on_dataset, on_tools
 from analysis.exhibits.tables import unit_name
 from analysis.storage import disk_radii

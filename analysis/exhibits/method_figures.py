@@ -12,8 +12,9 @@ from analysis.datasets.dataset import Dataset
 from analysis.drilldown import pictures
 from analysis.drilldown.result import Result
 from analysis.drilldown.selection import channel_contrasts
-from analysis.exhibits.draft import Draft, LeftOutError, require
+from analysis.exhibits.draft import Draft
 from analysis.exhibits.exhibit import Exhibit
+from analysis.exhibits.manuscript import LeftOutError, require
 from analysis.exhibits.marks import TRUE_BOX, dot_key, outline
 from analysis.exhibits.panels import PICTURES, Group, Panels
 from analysis.exhibits.style import INK, MUTED

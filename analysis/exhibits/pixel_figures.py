@@ -10,8 +10,9 @@ import pandas as pd
 from analysis.drilldown.colouring import COLOURINGS
 from analysis.drilldown.result import HIT, Result
 from analysis.drilldown.selection import Selection
-from analysis.exhibits.draft import Draft, require
+from analysis.exhibits.draft import Draft
 from analysis.exhibits.exhibit import Exhibit
+from analysis.exhibits.manuscript import require
 from analysis.exhibits.marks import OUTCOMES, TRUE_BOX, dot_key, outline
 from analysis.exhibits.panels import PICTURES, Group
 from analysis.exhibits.picks import read_picks

@@ -5,8 +5,9 @@ from typing import Any
 import pandas as pd
 from matplotlib.ticker import MaxNLocator
 
-from analysis.exhibits.draft import Draft, require
+from analysis.exhibits.draft import Draft
 from analysis.exhibits.exhibit import Exhibit
+from analysis.exhibits.manuscript import require
 from analysis.exhibits.panels import Group, Panels
 from analysis.exhibits.style import INK
 from analysis.findings import basis, format_rho

@@ -13,9 +13,10 @@ from matplotlib.ticker import MaxNLocator
 from analysis import palette
 from analysis.comparisons import MEAN
 from analysis.drilldown.result import Result
-from analysis.exhibits.draft import Draft, require
+from analysis.exhibits.draft import Draft
 from analysis.exhibits.exhibit import Exhibit
 from analysis.exhibits.lettering import LINE, text_width
+from analysis.exhibits.manuscript import require
 from analysis.exhibits.panels import CHARTS, Group, Key, Panels
 from analysis.exhibits.style import INK, MUTED, symbol
 from analysis.exhibits.tables import interval_note

@@ -8,8 +8,9 @@ import pandas as pd
 
 from analysis.comparisons import HIGHER, LEAST_UNITS, LOWER, MEAN, TOO_FEW_UNITS
 from analysis.crossvalidation import FOLDS, cross_validated
-from analysis.exhibits.draft import Draft, require
+from analysis.exhibits.draft import Draft
 from analysis.exhibits.exhibit import Exhibit
+from analysis.exhibits.manuscript import require
 from analysis.exhibits.typesetting import BEST, SECOND, Cell, Table
 from analysis.findings import Row
 from analysis.scoring import where

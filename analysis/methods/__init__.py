@@ -1,4 +1,4 @@
-"""The methods that write runs, and where each keeps what the shared pipeline asks of it."""
+"""The methods that write runs, and where each keeps what the shared code asks of it."""
 
 from dataclasses import dataclass
 from pkgutil import resolve_name
@@ -11,28 +11,36 @@ FLIM = "flim"
 class Method:
     """Names of a method's parts, which are imported when first asked for.
 
-    ``settings`` is its kind of `StudySettings`, ``steps`` a module of `analysis.steps.Steps`,
-    ``paper`` its `analysis.exhibits.paper.Paper`, and ``model`` its kind of `Detector`.
+    ``settings`` is its kind of settings, ``paper`` its `analysis.exhibits.catalogue.Paper`, and
+    ``model`` its kind of `Detector`. A saliency method has a module of `analysis.steps.Steps`.
+    Any other keeps scores of its own, in its kind of `Experiment`.
     """
 
     settings: str
-    steps: str
     paper: str
     model: str
+    steps: str = ""
+    experiment: str = ""
 
 
 METHODS = {
     FLIM: Method(
         "analysis.settings:Settings",
-        "analysis.fitting",
         "analysis.exhibits.flim:PAPER",
         "analysis.models.model:Model",
+        steps="analysis.fitting",
     ),
     "attention": Method(
         "analysis.methods.attention.settings:AttentionSettings",
-        "analysis.methods.attention.steps",
         "analysis.methods.attention.paper:PAPER",
         "analysis.methods.attention.model:FusionModel",
+        steps="analysis.methods.attention.steps",
+    ),
+    "shapes": Method(
+        "analysis.methods.shapes.settings:ShapeSettings",
+        "analysis.methods.shapes.paper:PAPER",
+        "analysis.methods.shapes.refining:RefinedModel",
+        experiment="analysis.methods.shapes.run:ShapesRun",
     ),
 }
 

@@ -21,6 +21,7 @@ from analysis.scoring import where
 from analysis.summary import best_first
 from flimcore import Array
 from flimcore.boxes import Detections
+from flimcore.layers import Layer
 from flimcore.preprocessing import Preprocessing
 
 FORMAT = 1
@@ -31,12 +32,24 @@ class NewerModelError(ValueError):
 
 
 class Detector(ABC):
-    """A model. Its file is a zip of NumPy arrays, with a JSON ``recipe`` and no pickle."""
+    """A model. Its file is a zip of NumPy arrays, with a JSON ``recipe`` and no pickle.
+
+    A saliency method's model also has ``of_result``, which makes it of a run and a row of metrics.
+    """
 
     @property
     @abstractmethod
     def preprocessing(self) -> Preprocessing:
         """The rule that prepared the training images."""
+
+    @property
+    @abstractmethod
+    def training_images(self) -> tuple[str, ...]:
+        """The names of the training images."""
+
+    @abstractmethod
+    def encode(self, image: Array) -> list[Layer]:
+        """Return the layers of an image that is prepared."""
 
     @abstractmethod
     def find(self, prepared: Array) -> Detections:
@@ -54,11 +67,6 @@ class Detector(ABC):
     @abstractmethod
     def of_file(cls, recipe: dict[str, Any], arrays: Mapping[str, Array]) -> Self:
         """Return the model that a file holds."""
-
-    @classmethod
-    @abstractmethod
-    def of_result(cls, run: Run, row: Mapping[Any, Any]) -> Self:
-        """Return the model behind a row of a run's metrics."""
 
     def prepare(self, image: ArrayLike | str | Path) -> Array:
         """Return the model's input for an image file, or for an array of stored RGB values."""
@@ -86,17 +94,22 @@ def load_model(path: str | Path) -> Detector:
             f"{path} is a folder, and a model is a file. flimboard export makes one of a run."
         )
     try:
-        with np.load(io.BytesIO(Path(path).read_bytes())) as arrays:
-            recipe = json.loads(str(arrays["recipe"]))
-            if recipe["format"] > FORMAT or (method := recipe.get("method", FLIM)) not in METHODS:
-                raise NewerModelError
-            return part_of(method, "model").of_file(recipe, arrays)
+        return model_in(Path(path).read_bytes())
     except NewerModelError:
         raise InputError(f"{path} was written by a newer flimboard. Upgrade to open it.") from None
     except (ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile):
         raise InputError(
             f"{path} is damaged, or is no model. Give a file that flimboard train wrote."
         ) from None
+
+
+def model_in(content: bytes) -> Detector:
+    """Return the model of a file's content."""
+    with np.load(io.BytesIO(content)) as arrays:
+        recipe = json.loads(str(arrays["recipe"]))
+        if recipe["format"] > FORMAT or (method := recipe.get("method", FLIM)) not in METHODS:
+            raise NewerModelError
+        return part_of(method, "model").of_file(recipe, arrays)
 
 
 def model_of(

@@ -67,6 +67,15 @@ class Model(Detector):
         """The rule that prepared the training images."""
         return self.recipe.preprocessing
 
+    @property
+    def training_images(self) -> tuple[str, ...]:
+        """The names of the training images."""
+        return self.recipe.training_images
+
+    def encode(self, image: Array) -> list[Layer]:
+        """Return the layers of an image that is prepared."""
+        return self.encoder.encode(image)
+
     def find(self, prepared: Array) -> Detections:
         """Do what `predict` does, for an image that is prepared."""
         recipe = self.recipe

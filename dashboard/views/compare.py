@@ -13,14 +13,22 @@ from analysis.drilldown.beside import Beside, beside
 from analysis.drilldown.colouring import COLOURINGS
 from analysis.drilldown.result import Result
 from analysis.errors import InputError
+from analysis.methods import METHODS
 from analysis.projection.background import Projector
 from analysis.projection.cache import Projection
-from analysis.run import Space
+from analysis.run import Space, method_of
 from analysis.variants import detachments
 from analysis.words import count
 from dashboard import address
 from dashboard.access import visible_runs
-from dashboard.choices import ATTACHMENT_HELP, Scope, choose, current_selection, load_run
+from dashboard.choices import (
+    ATTACHMENT_HELP,
+    Scope,
+    choose,
+    choose_projection,
+    current_selection,
+    load_run,
+)
 from dashboard.components import linked_view
 from dashboard.components.linked import MOST_PANELS, SPAN, Panel, view_data
 from dashboard.text import plain
@@ -40,7 +48,7 @@ def show(scope: Scope) -> None:
     wanted = [Result(run, space, decoder, among) for space in spaces]
     wanted += other.results(image) if other else []
     results = wanted[:MOST_PANELS]
-    method = scope.method()
+    method = choose_projection(bar)
     colouring = choose(bar, "Colour by", "colour", list(COLOURINGS), show=str.capitalize, width=135)
     channels = range(run.manifest.settings.most_channels)
     channel = choose(bar, "Channel", "channel", channels, width=80) if colouring == "channel" else 0
@@ -100,7 +108,11 @@ def _choose_rows(scope: Scope) -> list[list[tuple[str, int]]]:
 
 def _choose_other(scope: Scope, seed: int) -> Beside | None:
     """Offer another run to stand below this one."""
-    folders = {f.resolve().name: f for f in visible_runs() if f != scope.run.folder}
+    folders = {
+        f.resolve().name: f
+        for f in visible_runs()
+        if f != scope.run.folder and METHODS[method_of(f)].steps
+    }
     name = choose(
         scope.bar,
         "Beside",

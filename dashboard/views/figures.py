@@ -3,16 +3,18 @@
 from functools import lru_cache, partial
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
-from analysis.exhibits.catalogue import Paper, make_exhibit
-from analysis.exhibits.draft import Draft, LeftOutError
+from analysis.exhibits.catalogue import Paper, draft_of, make_exhibit, paper_of
 from analysis.exhibits.exhibit import Exhibit
 from analysis.exhibits.export import zipped
+from analysis.exhibits.manuscript import LeftOutError, Manuscript
 from analysis.exhibits.picks import Picks, read_picks
+from analysis.experiments import Experiment
 from analysis.methods import part_of
 from analysis.run import Run
 from analysis.terms import SCORES
-from dashboard.choices import Scope, choose, choose_some, choose_term
+from dashboard.choices import Scope, choose, choose_projection, choose_some, choose_term
 from dashboard.report import all_files
 from dashboard.text import plain
 
@@ -21,12 +23,28 @@ _FORMATS = {"tex": "LaTeX", "md": "Markdown"}
 
 
 def show(scope: Scope) -> None:
-    """Draw the page."""
-    paper: Paper = part_of(scope.run.manifest.method, "paper")
-    key = choose(
-        scope.bar, "Exhibit", "exhibit", list(paper.exhibits), show=paper.heading, width=250
-    )
-    draft = _draft(scope.run, _choose_picks(scope))
+    """Draw the page for a study."""
+    key = _choose_exhibit(scope.run, scope.bar)
+    _preview(_draft(scope.run, _choose_picks(scope)), key)
+
+
+def show_experiment(run: Experiment, bar: DeltaGenerator) -> None:
+    """Draw the page for a method that keeps scores of its own."""
+    key = _choose_exhibit(run, bar)
+    _preview(_draft(run, read_picks({"width": _choose_width(bar)})), key)
+
+
+def _choose_exhibit(run: Run | Experiment, bar: DeltaGenerator) -> str:
+    paper: Paper = part_of(run.manifest.method, "paper")
+    return choose(bar, "Exhibit", "exhibit", list(paper.exhibits), show=paper.heading, width=250)
+
+
+def _choose_width(bar: DeltaGenerator) -> str:
+    return choose(bar, "Size", "size", list(_WIDTHS), show=_WIDTHS.__getitem__, width=140)
+
+
+def _preview(draft: Manuscript, key: str) -> None:
+    paper = paper_of(draft)
     left, right = st.columns([3, 1], gap="medium")
     with left:
         try:
@@ -61,11 +79,11 @@ def show(scope: Scope) -> None:
 def _choose_picks(scope: Scope) -> Picks:
     bar, manifest = scope.bar, scope.run.manifest
     settings = manifest.settings
-    width = choose(bar, "Size", "size", list(_WIDTHS), show=_WIDTHS.__getitem__, width=140)
+    width = _choose_width(bar)
     decoder, seed = scope.decoder(), scope.seed()
     image = scope.image(seed)
     metric = choose_term(bar, "Compared by", "metric", list(SCORES), 160)
-    method = scope.method()
+    method = choose_projection(bar)
     labels = {dataset.name: dataset.label for dataset in manifest.datasets}
     row = st.container(horizontal=True, vertical_alignment="bottom")
     datasets = choose_some(row, "Data sets", "datasets", list(labels), show=labels.__getitem__)
@@ -98,6 +116,6 @@ def _offer_files(exhibit: Exhibit) -> None:
 
 
 @lru_cache(4)
-def _draft(run: Run, picks: Picks) -> Draft:
+def _draft(run: Run | Experiment, picks: Picks) -> Manuscript:
     """Exhibits under the same picks share their numbers."""
-    return Draft(run, picks)
+    return draft_of(run, picks)

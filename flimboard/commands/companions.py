@@ -53,3 +53,71 @@ def attention(
         f"{fusion}.flim",
     ]
     typer.echo(f"To keep a fusion for flimboard detect: {shlex.join(words)}")
+
+
+_Distance = Annotated[str | None, Option(help="Between shapes: l2 (the default) or area.")]
+_Beta = Annotated[float | None, Option(help="The prior's force over the image's. [default: 5]")]
+_Upright = Annotated[bool | None, Option(help="Objects turn little. [default: only digits]")]
+
+
+def shapes(
+    context: typer.Context,
+    data: Annotated[Path, Argument(help="A folder of MNIST's idx files, or of images with masks.")],
+    out: NewRun,
+    config: options.Config = None,
+    settings: Annotated[str | None, Option(help="Some of 1,2,3. [default: all]")] = None,
+    methods: Annotated[
+        str | None, Option(help="Some of joint, kim, foulonneau, chen, chan-vese. [default: all]")
+    ] = None,
+    hidden: Annotated[
+        float | None, Option(help="The share of an object to hide. [default: 0.3]")
+    ] = None,
+    training_shapes: Annotated[int | None, Option(help="[default: 100]")] = None,
+    test_shapes: Annotated[int | None, Option(help="[default: 100]")] = None,
+    distance: _Distance = None,
+    beta: _Beta = None,
+    upright: _Upright = None,
+    classes: options.Classes = None,
+    channels: options.Channels = None,
+    seed: Annotated[int | None, Option(help="[default: 0]")] = None,
+    workers: Threads = None,
+    scheduler: options.Scheduler = None,
+) -> None:
+    """Complete partly hidden objects with a shape prior, beside four baselines."""
+    from analysis.executors import cluster_at
+    from analysis.methods.shapes.experiment import run_shapes
+    from analysis.methods.shapes.settings import ShapeSettings
+    from flimboard.companion_reports import print_segmentation
+    from flimboard.terminal import print_written, progress_bars
+
+    chosen = options.settings_of(context, ShapeSettings)
+    with cluster_at(scheduler) as cluster, progress_bars(workers, cluster) as shown:
+        run = run_shapes(data, out, chosen, shown)
+    print_written(out)
+    print_segmentation(run)
+
+
+def refine(
+    context: typer.Context,
+    model: Annotated[Path, Argument(help="A file that train or export wrote.")],
+    data: Annotated[Path, Argument(help="The folder that it was trained on, with masks.")],
+    out: Annotated[Path, Option(metavar="MODEL", help="A new file for the model.")],
+    config: options.Config = None,
+    distance: _Distance = None,
+    beta: _Beta = None,
+    upright: _Upright = None,
+    classes: options.Classes = None,
+    force: options.Force = False,
+    workers: Threads = None,
+) -> None:
+    """Add a shape prior to a model, to redraw the outlines that it finds."""
+    from analysis.methods.shapes import refining
+    from analysis.methods.shapes.settings import PriorSettings
+    from analysis.models.detector import load_model
+    from flimboard.terminal import progress_bars
+
+    chosen = options.settings_of(context, PriorSettings)
+    with progress_bars(workers) as shown:
+        refined = refining.refine(load_model(model), data, chosen, shown)
+    refined.save(out, force=force)
+    typer.echo(f"Wrote {out}: {refined.describe()}.")

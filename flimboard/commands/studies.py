@@ -17,9 +17,11 @@ if TYPE_CHECKING:
 
 
 def sample(
-    kind: Literal["eggs", "ships", "brain", "triangles"],
+    kind: Literal["eggs", "ships", "brain", "triangles", "digits"],
     out: Annotated[Path, Option(metavar="DATA", help="A new folder for the images and masks.")],
-    images: Annotated[int, Option(min=1, help="How many images.")] = 30,
+    images: Annotated[
+        int | None, Option(min=1, help="How many images. [default: 30, or 200 digits]")
+    ] = None,
     seed: Annotated[int, Option(min=0, help="Other seeds give other images.")] = 0,
 ) -> None:
     """Write a synthetic data set."""
@@ -28,7 +30,7 @@ def sample(
 
     with progress_bars(None) as workers:
         write_sample(kind, out, images=images, seed=seed, workers=workers)
-    typer.echo(f"Wrote {images} synthetic images to {out}.")
+    typer.echo(f"Wrote {images or SAMPLES[kind].images} synthetic images to {out}.")
     typer.echo(
         f"Next: flimboard {SAMPLES[kind].command} {shlex.quote(str(out))} --out data/runs/{kind}"
     )
@@ -87,7 +89,7 @@ def carry_out(
     """Plan a study of any saliency method, print the plan, and run it."""
     from analysis.executors import cluster_at
     from analysis.study import plan_study, run_study
-    from flimboard.terminal import print_plan, progress_bars
+    from flimboard.terminal import print_plan, print_written, progress_bars
 
     with cluster_at(scheduler) as cluster:
         with progress_bars(workers) as shown:
@@ -95,7 +97,7 @@ def carry_out(
         print_plan(plan)
         with progress_bars(workers, cluster) as shown:
             run = run_study(plan, out, shown)
-    typer.echo(f"Wrote {out}. To explore it: flimboard app {shlex.quote(str(out))}\n")
+    print_written(out)
     return run
 
 
@@ -166,7 +168,8 @@ def figures(
         list[str] | None, Option("--dataset", help="Repeat it for several. [default: all]")
     ] = None,
     ratios: Annotated[
-        str | None, Option("--ratios", "--variants", help="As 10:1,1:1, or fusions. [default: all]")
+        str | None,
+        Option("--ratios", "--variants", help="As 10:1,1:1, or fusions or methods. [default: all]"),
     ] = None,
     layers: Annotated[str | None, Option(help="As 1,2. [default: all]")] = None,
     images: Annotated[
@@ -184,16 +187,16 @@ def figures(
     workers: Threads = None,
 ) -> None:
     """Write the study's tables and figures, its methods, and an HTML report."""
-    from analysis.exhibits.draft import Draft
+    from analysis.exhibits.catalogue import draft_of
     from analysis.exhibits.picks import Picks, read_picks
-    from analysis.run import open_run
+    from analysis.experiments import open_any
     from flimboard.publishing import print_export, publish
     from flimboard.terminal import progress_bars
 
     given = {key: value for key, value in context.params.items() if key in Picks.model_fields}
     picks = read_picks(given, spelled_as_options=True)
     with progress_bars(workers) as threads:
-        draft = Draft(open_run(run), picks, threads)
+        draft = draft_of(open_any(run), picks, threads)
         written = publish(draft, out, only.replace(",", " ").split(), force=force)
     print_export(draft, out, *written)
 

@@ -48,6 +48,11 @@ class FusionModel(Detector):
         """The rule that prepared the training images."""
         return self.recipe.preprocessing
 
+    @property
+    def training_images(self) -> tuple[str, ...]:
+        """The names of the training images."""
+        return self.recipe.training_images
+
     def geometry(self, shape: tuple[int, ...]) -> list[tuple[Grid, int]]:
         """Return the grid and field that both layers have."""
         return [maps.geometry(shape)] * 2

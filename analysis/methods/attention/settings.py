@@ -2,19 +2,12 @@
 
 from typing import Annotated, ClassVar, Literal
 
-from pydantic import AfterValidator, Field, NonNegativeFloat, PositiveFloat, PositiveInt
+from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
 
 from analysis.methods.attention.fusions import FUSIONS
 from analysis.methods.attention.maps import MAP_NAMES
-from analysis.settings import Commas, StudySettings
+from analysis.settings import Commas, StudySettings, some_of
 from analysis.variants import Variant
-
-
-def _known_fusions(names: tuple[str, ...]) -> tuple[str, ...]:
-    for name in names:
-        if name not in FUSIONS:
-            raise ValueError(f"{name!r} is no fusion; choose among {', '.join(FUSIONS)}")
-    return tuple(name for name in FUSIONS if name in names)
 
 
 class AttentionSettings(StudySettings):
@@ -23,14 +16,13 @@ class AttentionSettings(StudySettings):
     method: ClassVar[str] = "attention"
     noun: ClassVar[str] = "fusion"
     axis: ClassVar[str] = "Fusion"
+    unused: ClassVar = ("marker_folder", "disks", "clusters", "radius", "lab", "intensity")
 
     seeds: PositiveInt = 5
     resplit: bool = True
     lab: Literal[False] = False
     decoders: tuple[Literal["fusion"]] = ("fusion",)
-    fusions: Annotated[
-        tuple[str, ...], Commas, Field(min_length=1), AfterValidator(_known_fusions)
-    ] = tuple(FUSIONS)
+    fusions: Annotated[tuple[str, ...], Commas, some_of(FUSIONS, "fusion")] = tuple(FUSIONS)
     blur: Annotated[float, Field(ge=0, le=10)] = 1
     epochs: Annotated[int, Field(ge=1, le=100_000)] = 4000
     target_weight: PositiveFloat = 0.15

@@ -80,15 +80,12 @@ def own_tables(run: Run) -> dict[str, pd.DataFrame]:
 
 
 def _check(dataset: Dataset) -> None:
-    rule, plain = dataset.preprocessing, DataSettings(lab=False)
+    rule = dataset.preprocessing
     if len(rule.channels) not in (1, 3):
         raise InputError(
             f"Attention needs grey or RGB images, but {dataset.root} has {len(rule.channels)} "
             "channels. Choose one or three with --channels."
         )
-    for name in ("lab", "intensity", "marker_folder", "disks", "clusters", "radius"):
-        if getattr(dataset.settings, name) != getattr(plain, name):
-            raise InputError(f"The setting {name} is for FLIM. Leave it out.")
 
 
 def lesson_of(dataset: Dataset, name: str) -> Lesson:
