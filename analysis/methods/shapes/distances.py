@@ -21,13 +21,13 @@ _KEPT = np.add.outer(np.arange(_ORDER + 1), np.arange(_ORDER + 1)) <= _ORDER
 class Distance:
     """``describe`` makes a vector of a level set, and ``squares`` measures from it to others.
 
-    ``force`` takes a shape's vector and the training shapes' weighted mean one. It is the change
-    of the level set that raises the density, but for the factor of one over the squared width.
+    ``force`` takes a shape's vector, the training shapes', and their weights. It is the gradient
+    of the log density by the level set, but for the factor of one over the squared width.
     """
 
     describe: Callable[[Array], Array]
     squares: Callable[[Array, Array], Array]
-    force: Callable[[Array, Array], Array]
+    force: Callable[[Array, Array, Array], Array]
 
 
 def squared_lengths(own: Array, others: Array) -> Array:
@@ -44,16 +44,21 @@ def _moments(level: Array) -> Array:
     return (_KEPT * (_BASIS.T @ inside_of(level) @ _BASIS)).ravel()
 
 
+def _level_force(own: Array, others: Array, weights: Array) -> Array:
+    return (weights @ others - own).reshape(SIDE, SIDE)
+
+
+def _area_force(own: Array, others: Array, weights: Array) -> Array:
+    pulls = weights * np.sqrt(_squared_areas(own, others))
+    return (pulls.sum() - 2 * pulls @ others).reshape(SIDE, SIDE)
+
+
+def _moment_force(own: Array, others: Array, weights: Array) -> Array:
+    return _BASIS @ (own - weights @ others).reshape(_KEPT.shape) @ _BASIS.T
+
+
 DISTANCES = {
-    "l2": Distance(np.ravel, squared_lengths, lambda own, mean: (mean - own).reshape(SIDE, SIDE)),
-    "area": Distance(
-        lambda level: inside_of(level).ravel(),
-        _squared_areas,
-        lambda _, mean: (1 - 2 * mean).reshape(SIDE, SIDE),
-    ),
-    "legendre": Distance(
-        _moments,
-        squared_lengths,
-        lambda own, mean: _BASIS @ (own - mean).reshape(_KEPT.shape) @ _BASIS.T,
-    ),
+    "l2": Distance(np.ravel, squared_lengths, _level_force),
+    "area": Distance(lambda level: inside_of(level).ravel(), _squared_areas, _area_force),
+    "legendre": Distance(_moments, squared_lengths, _moment_force),
 }

@@ -25,8 +25,8 @@ def outlined(picture: Array, contours: Sequence[tuple[Array, str]] = ()) -> Arra
     for mask, colour in contours:
         smooth = cv2.resize(mask.astype(np.float32), large.shape[1::-1]) >= 0.5
         lines, _ = cv2.findContours(smooth.view(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)
-        for shade, width in (((0, 0, 0), 5), (palette.rgb(colour), 3)):
-            cv2.drawContours(large, lines, -1, shade, width - 2 * (colour == TRUTH), cv2.LINE_AA)
+        for shade, width in (((0, 0, 0), 3), (palette.rgb(colour), 2)):
+            cv2.drawContours(large, lines, -1, shade, width - (colour == TRUTH), cv2.LINE_AA)
     return large
 
 

@@ -39,17 +39,17 @@ def curvature(level: Array) -> Array:
 def region_force(image: Array, mask: Array) -> Array:
     """Return (I − c_in)² − (I − c_out)², summed over the channels, in units of the contrast.
 
-    It is −1 at the inside's mean colour and 1 at the outside's.
+    It is −1 at the inside's mean colour and 1 at the outside's, and at most twice that.
     """
     if mask.all() or not mask.any():
         return np.zeros(mask.shape, np.float32)
     inside, outside = (image[own].mean(axis=0) for own in (mask, ~mask))
     contrast = float(np.square(outside - inside).sum()) or 1
-    return (2 * image - inside - outside) @ (outside - inside) / contrast
+    return ((2 * image - inside - outside) @ (outside - inside) / contrast).clip(-2, 2)
 
 
-def chan_vese(image: Array, start: Array) -> list[Array]:
-    """Return the masks from a start until the region force and curvature have settled.
+def chan_vese(image: Array, start: Array, push: Array | float = 0) -> list[Array]:
+    """Return the masks from a start until the region force, curvature and a ``push`` settle.
 
     Blurring and thresholding moves a contour by its curvature (Merriman, Bence and Osher), in a
     few rounds where small steps would take hundreds.
@@ -57,7 +57,7 @@ def chan_vese(image: Array, start: Array) -> list[Array]:
     masks = [start]
     while len(masks) <= _MOST_ROUNDS:
         around = cv2.GaussianBlur(np.where(masks[-1], -1, 1).astype(np.float32), (0, 0), 1)
-        mask = region_force(image, masks[-1]) + _SMOOTHNESS * around < 0
+        mask = region_force(image, masks[-1]) + _SMOOTHNESS * around + push < 0
         if np.array_equal(mask, masks[-1]):
             break
         masks.append(mask)

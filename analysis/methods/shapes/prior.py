@@ -92,8 +92,7 @@ class Prior:
         distance = DISTANCES[self.distance]
         own, variance = distance.describe(level), self.shape_width**2
         weights = softmax(leaning - distance.squares(own, self.described) / (2 * variance))
-        mean = weights.astype(own.dtype) @ self.described
-        return distance.force(own, mean) / variance, weights
+        return distance.force(own, self.described, weights.astype(own.dtype)) / variance, weights
 
     def align(self, mask: Array, leaning: Array) -> Pose:
         """Return the pose in which a mask overlaps the likely shapes best.

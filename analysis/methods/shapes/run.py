@@ -73,11 +73,13 @@ class ShapesRun(Experiment):
         return setting
 
     def _read(self, setting: int) -> tuple[Segmenter, Cases]:
-        return _learned(stamp(self.cases_path(setting)), setting, self.settings)
+        return _learned(stamp(self.cases_path(setting)), setting, self.settings, self.manifest.kind)
 
 
 @lru_cache(6)
-def _learned(cases: Stamp, setting: int, settings: ShapeSettings) -> tuple[Segmenter, Cases]:
+def _learned(
+    cases: Stamp, setting: int, settings: ShapeSettings, kind: str
+) -> tuple[Segmenter, Cases]:
     training, test = read_cases(cases.path)
-    own = Segmenter(training, setting, settings.distance, bool(settings.upright), settings.beta)
-    return own, test
+    upright, cluttered = bool(settings.upright), kind != "digits"
+    return Segmenter(training, setting, settings.distance, upright, settings.beta, cluttered), test
