@@ -78,8 +78,8 @@ def as_text(rows: pd.DataFrame) -> list[list[str]]:
         lines.append([row["method"]])
         for score, (_, digits) in SCORES.items():
             gain, low, high = (row[f"{score}_gain{end}"] for end in ("", "_low", "_high"))
-            text = f"{gain:+.{digits}f}" * (not np.isnan(gain))
-            text += f" [{low:.{digits}f}, {high:.{digits}f}]" * (not np.isnan(low))
+            text = f"{gain:+z.{digits}f}" * (not np.isnan(gain))
+            text += f" [{low:z.{digits}f}, {high:z.{digits}f}]" * (not np.isnan(low))
             lines[-1] += [f"{row[score]:.{digits}f}", text.replace("-", "−")]
     return lines
 
