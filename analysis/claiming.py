@@ -26,8 +26,9 @@ def claim_run(out: Path, plan: RunRecord) -> Iterator[None]:
                 f"{out} holds a study with {change}. Give a new folder as --out, "
                 "or delete this one."
             )
-        for folder in ("markers", "encoders", "parts", "features", "cases", "masks"):
-            for left_by_a_kill in (out / folder).rglob(".*.partial"):
+        for left_by_a_kill in out.glob("*/**/.*.partial"):
+            # A dashboard may be writing a projection at this moment.
+            if left_by_a_kill.relative_to(out).parts[0] != "projections":
                 left_by_a_kill.unlink()
         # A finished run stays open for reading while it gains seeds.
         if not (old and old.complete):

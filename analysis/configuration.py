@@ -10,10 +10,10 @@ from pydantic import ValidationError
 from analysis.architectures import read_architecture
 from analysis.datasets.text import read_text
 from analysis.errors import InputError, describe_problem
-from analysis.settings import PATH_SETTINGS, DataSettings
+from analysis.settings import PATH_SETTINGS, BaseSettings
 from flimcore.architecture import BlockShape
 
-Kind = TypeVar("Kind", bound=DataSettings)
+Kind = TypeVar("Kind", bound=BaseSettings)
 
 _PATHS = ("architecture", *PATH_SETTINGS)
 

@@ -18,7 +18,7 @@ from analysis.errors import InputError
 # Spreadsheets run a cell that starts with one of these; an apostrophe before it keeps it text.
 _FORMULA = re.compile(r"^(?='*[=+\-@\t\r])")
 _ESCAPED = re.compile(r"^'(?='*[=+\-@\t\r])")
-_NAME_COLUMNS = ("run", "dataset", "image")
+_NAME_COLUMNS = ("run", "dataset", "image", "concept", "bag")
 
 
 def digest(*parts: object) -> str:

@@ -9,12 +9,12 @@ from typing import Self, TypeVar
 
 from pydantic import SerializeAsAny, ValidationError
 
-from analysis.datasets.dataset import Dataset
+from analysis.datasets.dataset import SYNTHETIC_NOTICE, Dataset
 from analysis.datasets.split import Split
 from analysis.errors import InputError
 from analysis.files import atomic
 from analysis.methods import METHODS, part_of
-from analysis.settings import PATH_SETTINGS, Record, Settings, StudySettings
+from analysis.settings import PATH_SETTINGS, BaseSettings, Record, Settings, StudySettings
 from analysis.version import VERSION
 
 Kind = TypeVar("Kind", bound=StudySettings)
@@ -66,7 +66,10 @@ class RunRecord(Record):
             each.settings.model_dump(exclude={"seeds", *PATH_SETTINGS}) for each in (old, self)
         )
         changed = [name for name in before if before[name] != after[name]]
-        return f"another setting of {', '.join(changed)}" * bool(changed)
+        if changed:
+            return f"another setting of {', '.join(changed)}"
+        had, has = (getattr(each.settings, "seeds", 1) for each in (old, self))
+        return f"more seeds ({had})" * (had > has)
 
     def stored_in(self, folder: Path) -> Self:
         """Return the record as it is written to a folder."""
@@ -80,6 +83,19 @@ class ExperimentRecord(RunRecord):
     kind: str
     synthetic: bool
     digest: str
+
+    @classmethod
+    def of(cls, data: Path, settings: BaseSettings, kind: str, digest: str) -> Self:
+        """Return the plan for an experiment on a folder or a file."""
+        return cls(
+            method=settings.method,
+            versions=library_versions(),
+            settings=settings,
+            dataset=data.resolve().name,
+            kind=kind,
+            synthetic=(data / SYNTHETIC_NOTICE).exists(),
+            digest=digest,
+        )
 
     def departure(self, old: Self) -> str:
         """Say how a stored run of the same method differs from this plan, if it does."""
@@ -137,8 +153,6 @@ class Manifest(RunRecord):
         """Say how a stored study differs from this plan. Adding seeds is no departure."""
         if changed := super().departure(old):
             return changed
-        if old.settings.seeds > self.settings.seeds:
-            return f"more seeds ({old.settings.seeds})"
         if list(map(_contents, old.datasets)) != list(map(_contents, self.datasets)):
             return _OTHER_DATA
         if list(map(_resolved, old.datasets)) != list(map(_resolved, self.datasets)):

@@ -35,6 +35,18 @@ def match_boxes(boxes: Array, truth: Array) -> Array:
     return matches
 
 
+def take_nearest(gaps: Array) -> Array:
+    """Tell which detections are hits, as each in turn takes the nearest object that is still free.
+
+    ``gaps`` has a row for each detection, and is infinite where an object is out of its reach.
+    """
+    hits, free = np.zeros(len(gaps), bool), np.array(gaps, float)
+    for place, row in enumerate(free):
+        if np.isfinite(row).any():
+            hits[place], free[:, row.argmin()] = True, np.inf
+    return hits
+
+
 def f2_score(hits: Array | int, detections: Array | int, objects: Array | int) -> Array:
     """Return 5 TP / (5 TP + 4 FN + FP), which is 0 with neither objects nor detections."""
     total = 4 * np.asarray(objects) + detections
@@ -47,6 +59,11 @@ def confidence_curve(detections: pd.DataFrame, objects: int, percent: int = 50) 
     order = np.argsort(-scores, kind="stable")
     hits = np.cumsum(detections[f"match_{percent:02}"].to_numpy()[order] >= 0)
     return _rates(hits, np.arange(1, len(hits) + 1), objects).assign(confidence=scores[order])
+
+
+def ranking_curve(truth: Array) -> pd.DataFrame:
+    """Return precision and recall past each of some images, which are true or not, best first."""
+    return _rates(truth.cumsum(), np.arange(1, len(truth) + 1), max(truth.sum(), 1))
 
 
 def iou_curve(detections: pd.DataFrame, objects: int) -> pd.DataFrame:

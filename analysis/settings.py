@@ -30,7 +30,7 @@ from flimcore.boxes import Cut
 from flimcore.decoders import DECODERS, FITTED
 from flimcore.preprocessing import Intensity
 
-PATH_SETTINGS = ("marker_folder", "train_list", "test_list")
+PATH_SETTINGS = ("marker_folder", "train_list", "test_list", "templates", "weights")
 OTSU: Final = "otsu"
 
 Share = Annotated[float, Field(ge=0, le=1)]
@@ -104,11 +104,21 @@ class Record(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
 
-class DataSettings(Record):
-    """What may differ between the data sets of one study."""
+class BaseSettings(Record):
+    """Settings of any kind, as options and a TOML file give them."""
 
-    # Those of these settings that a method has no use for.
+    method: ClassVar[str]
+    # Those inherited settings that a method has no use for.
     unused: ClassVar[tuple[str, ...]] = ()
+
+    @property
+    def idle(self) -> list[str]:
+        """The settings given for the fitted decoder, if that is not in use."""
+        return []
+
+
+class DataSettings(BaseSettings):
+    """What may differ between the data sets of one study."""
 
     classes: Annotated[tuple[str, ...], BeforeValidator(_class_names), Commas] = ()
     channels: Annotated[tuple[NonNegativeInt, ...], Commas, _Some] | None = None
@@ -137,16 +147,10 @@ class DataSettings(Record):
         """Whether to learn from drawn markers."""
         return False
 
-    @property
-    def idle(self) -> list[str]:
-        """The settings given for the fitted decoder, if that is not in use."""
-        return []
-
 
 class StudySettings(DataSettings):
     """What the shared pipeline knows of any saliency method's study."""
 
-    method: ClassVar[str]
     # What readers call the things that stand side by side, and the axis that they stand along.
     noun: ClassVar[str]
     axis: ClassVar[str]

@@ -61,9 +61,14 @@ def disk_radii(path: Path) -> list[int]:
     return pd.read_parquet(path, columns=["radius"])["radius"].unique().tolist()
 
 
-def write_encoder(file: BinaryIO, encoder: Encoder, **more: str) -> None:
-    """Write an encoder as NumPy arrays named ``layer1/kernels`` and so on, and ``more`` text."""
-    arrays: dict[str, Any] = {
+def write_encoder(file: BinaryIO, encoder: Encoder) -> None:
+    """Write an encoder's file."""
+    np.savez(file, **arrays_of(encoder))
+
+
+def arrays_of(encoder: Encoder) -> dict[str, Any]:
+    """Return an encoder as NumPy arrays named ``layer1/kernels`` and so on."""
+    return {
         f"layer{number}/{name}": value
         for number, block in enumerate(encoder.blocks, 1)
         for name, value in {
@@ -78,8 +83,6 @@ def write_encoder(file: BinaryIO, encoder: Encoder, **more: str) -> None:
             },
         }.items()
     }
-    arrays |= more
-    np.savez(file, **arrays)
 
 
 @lru_cache(maxsize=64)

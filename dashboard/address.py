@@ -12,6 +12,11 @@ def get(key: str) -> str:
     return st.query_params.get(key, "")
 
 
+def number(key: str, default: int) -> int:
+    """Return a part of the address that is a whole number."""
+    return int(text) if (text := get(key)).isdecimal() and len(text) < 10 else default
+
+
 def pin(key: str, value: str) -> None:
     """Note a default that may differ later, such as the newest run, to be written on any change."""
     st.session_state.setdefault("pinned", {})[key] = value

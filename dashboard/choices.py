@@ -123,6 +123,16 @@ def choose_some(
     return chosen
 
 
+def choose_page(bar: DeltaGenerator, items: Sequence[Option], size: int) -> Sequence[Option]:
+    """Offer a long list in parts of some size, and return the chosen part."""
+
+    def show(first: int) -> str:
+        return f"{first + 1} to {min(first + size, len(items))}"
+
+    first = choose(bar, "Showing", "from", range(0, max(len(items), 1), size), show=show)
+    return items[first : first + size]
+
+
 def choose_term(
     bar: DeltaGenerator, label: str, key: str, options: Sequence[str], width: int
 ) -> str:

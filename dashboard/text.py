@@ -4,6 +4,9 @@ import re
 
 import streamlit as st
 
+from analysis.exhibits.typesetting import Table
+from analysis.experiments import Summarized
+
 # Streamlit finds links, :shortcodes: and arrows after unescaping. A word joiner parts them.
 _JOINED = {sign: f"\u2060\\{sign}\u2060" for sign in ":@<>="} | {
     "www.": "www\u2060\\.",
@@ -20,3 +23,9 @@ def plain(text: object) -> str:
 def section(title: str, note: str) -> None:
     """Write a small heading, with a grey note beside it."""
     st.markdown(f"**{plain(title)}** &nbsp; :gray[{plain(note)}]", width="stretch")
+
+
+def summary(run: Summarized) -> None:
+    """Write an experiment's one table, with its legend."""
+    st.html(Table.of(run.headings, run.label, run.rows).html())
+    st.caption(plain(run.legend))

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from analysis.errors import InputError
     from analysis.experiments import open_any as open_run
+    from analysis.methods.scenes.estimators import EMDD, DiverseDensity
     from analysis.models.detector import load_model, model_of
     from analysis.models.model import Model
     from analysis.projection.methods import project
@@ -25,12 +26,15 @@ if TYPE_CHECKING:
         project_run,
         refine,
         sample,
+        scenes,
         shapes,
         study,
         train,
     )
 
 _HOMES = {
+    "DiverseDensity": "analysis.methods.scenes.estimators",
+    "EMDD": "analysis.methods.scenes.estimators",
     "InputError": "analysis.errors",
     "Model": "analysis.models.model",
     "Run": "analysis.run",
@@ -48,12 +52,15 @@ _HOMES = {
     "projection_quality": "analysis.projection.quality",
     "refine": "flimboard.api",
     "sample": "flimboard.api",
+    "scenes": "flimboard.api",
     "separability": "analysis.separability",
     "shapes": "flimboard.api",
     "study": "flimboard.api",
     "train": "flimboard.api",
 }
 __all__ = [
+    "EMDD",
+    "DiverseDensity",
     "InputError",
     "Model",
     "Run",
@@ -71,6 +78,7 @@ __all__ = [
     "projection_quality",
     "refine",
     "sample",
+    "scenes",
     "separability",
     "shapes",
     "study",

@@ -94,6 +94,25 @@ def refine(
     return refining.refine(_loaded(model), Path(data), chosen, Workers(workers))
 
 
+def scenes(
+    data: str | Path,
+    out: str | Path,
+    *,
+    task: str | None = None,
+    config: str | Path | None = None,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    **settings: Any,
+) -> Any:
+    """Do what ``flimboard scenes`` does; return a `ScenesRun`, a `BagsRun` or a `CarsRun`."""
+    from analysis.methods.scenes.tasks import TASKS, task_for
+
+    task, source = task_for(Path(data), task)
+    chosen = load_settings(part_of(task, "settings"), Path(config) if config else None, settings)
+    with cluster_at(scheduler) as cluster:
+        return TASKS[task](source, Path(out), chosen, Workers(workers, cluster=cluster))
+
+
 def project_run(
     run: Run | str | Path,
     *,

@@ -49,6 +49,7 @@ for command in (
     companions.attention,
     companions.shapes,
     companions.refine,
+    companions.scenes,
 ):
     app.command()(command)
 

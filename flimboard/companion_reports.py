@@ -1,7 +1,8 @@
 """What the commands of the companion methods print."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
+from analysis.experiments import Summarized
 from analysis.run import Run
 from analysis.scoring import where
 from analysis.words import count
@@ -37,3 +38,24 @@ def print_segmentation(run: "ShapesRun") -> None:
         print_rows(scores.HEADINGS, scores.as_text(where(summary, setting=setting)))
         console.print()
     console.print(scores.LEGEND, soft_wrap=True)
+
+
+def print_scenes(run: Any) -> None:
+    """Print the scores of any of the three scene experiments."""
+    from analysis.methods.scenes import scores
+    from analysis.methods.scenes.run import ScenesRun
+
+    if not isinstance(run, ScenesRun):
+        return print_summary(run)
+    table = scores.ap_table(scores.mean_ap(run))
+    for title, rows in table.blocks.items():
+        console.print(title, style="bold")
+        print_rows(table.headings, [[cell.text for cell in row] for row in rows])
+        console.print()
+    return console.print(scores.legend(run), soft_wrap=True)
+
+
+def print_summary(run: Summarized) -> None:
+    """Print an experiment's one table."""
+    print_rows(run.headings, run.rows)
+    console.print(f"\n{run.legend}", soft_wrap=True)

@@ -211,7 +211,7 @@ def test_the_network_has_523_parameters_and_may_go_without_interactions(fitted):
 def test_rprop_finds_the_bottom_of_a_badly_scaled_bowl():
     scales, bottom = np.array([1e-4, 1, 1e4]), np.array([3, -20, 0.01])
     bowl = lambda x: (scales @ (x - bottom) ** 2, 2 * scales * (x - bottom))  # noqa: E731
-    assert variadic.rprop(bowl, np.zeros(3), 400)[0] == pytest.approx(bottom, abs=1e-5)
+    assert variadic.minimize(bowl, np.zeros(3), 400)[0] == pytest.approx(bottom, abs=1e-5)
 
 
 def test_a_fixation_inhibits_its_disc():

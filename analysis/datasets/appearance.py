@@ -1,16 +1,18 @@
 """Small summaries of how images look, to pick unlike ones and to find near-duplicates."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import cv2
 import numpy as np
+from more_itertools import chunked
 
 from flimcore import Array
 
 _SIDE = 48
 # Endoscopes and scanners give all their images one frame, which says nothing of the scene.
 _BORDER = 8
+_AT_ONCE = 64
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,8 +47,14 @@ def appearance_of(pixels: Array) -> Appearance:
 
 def similarities(one: Appearance, others: Sequence[Appearance]) -> Array:
     """Return the correlation of an image's structure with others', at the best turn or flip."""
-    poses = [
-        np.rot90(side, k).ravel() for side in (one.structure, one.structure.T) for k in range(4)
-    ]
+    return next(all_similarities([one], others))
+
+
+def all_similarities(some: Sequence[Appearance], others: Sequence[Appearance]) -> Iterator[Array]:
+    """Yield the `similarities` of each of some images."""
     structures = np.array([other.structure.ravel() for other in others], np.float64)
-    return (structures @ np.array(poses).T).max(axis=1)
+    for block in chunked(some, _AT_ONCE):
+        sides = np.array([(one.structure, one.structure.T) for one in block])
+        poses = np.hstack([np.rot90(sides, k, (2, 3)) for k in range(4)])
+        flat = poses.reshape(-1, structures.shape[1])
+        yield from (flat @ structures.T).reshape(len(block), 8, -1).max(axis=1)

@@ -148,6 +148,31 @@ def triangles(rng: Generator) -> Scene:
     return scene
 
 
+LANDSCAPES = ("field", "lake", "mountain", "waterfall")
+
+
+def landscape(rng: Generator, kind: str) -> Scene:
+    """One of the `LANDSCAPES`. All have sky, clouds, rock and shrubs, so colours alone mislead."""
+    scene = blank(rng, 128, tuple(rng.normal((0.42, 0.6, 0.85), 0.04)))
+    along, down = scene.axes(rng.uniform((35, 45), (93, 75)), rng.normal(0, 0.08))
+    shade, rough = 1 + 0.14 * scene.texture(4)[..., None], 4 * scene.texture(12)
+    rock, green = (rng.normal(c, 0.04) * shade for c in ((0.32, 0.28, 0.26), (0.3, 0.5, 0.18)))
+    scene.paint(scene.texture(30) > rng.uniform(0.6, 2), 0.92, opacity=0.8, blur=3)
+    scene.paint(down + 2 * rough > (-45 if kind == "waterfall" else -8), rock)
+    if kind == "mountain":
+        peak = down + rough + 38 > 0.8 * abs(along)
+        scene.paint(peak, rock)
+        scene.paint(peak & (down + 2 * rough < -2), 0.93 * shade**0.3)
+    elif kind == "waterfall":
+        scene.paint((abs(along + rough / 2) < rng.uniform(5, 10)) & (down > -45), 0.88 * shade**0.5)
+    else:
+        scene.paint(
+            down > 0, green if kind == "field" else rng.normal((0.2, 0.38, 0.55), 0.04) * shade
+        )
+    scene.paint((scene.texture(26) > rng.uniform(0.2, 1.5)) & (down > 15), 0.8 * green)
+    return scene
+
+
 def digit(rng: Generator, value: int) -> Array:
     """Return a printed digit, bent, slanted and thickened at random, as 28×28 bytes."""
     side = 112

@@ -17,6 +17,7 @@ from analysis.datasets.dataset import SYNTHETIC_NOTICE
 from analysis.errors import InputError
 from analysis.files import atomic
 from analysis.tasks import Workers
+from flimcore import Array
 
 
 @dataclass(frozen=True)
@@ -29,20 +30,36 @@ class _Job:
 
 
 def _with_masks(paint: Callable[[Generator], painting.Scene], job: _Job) -> None:
-    """Colour images have 8 bits, and grey ones 12 bits in 16-bit files, as scanners write them."""
-
     def write(number: int) -> None:
         rng = np.random.default_rng([job.seed, number])
-        scene = paint(rng)
-        image = np.clip(scene.image + rng.normal(0, 0.008, scene.image.shape), 0, 1).squeeze()
-        pixels = (image * 255).astype("u1") if image.ndim == 3 else (image * 4095).astype("u2")
-        for folder, array in (("images", pixels), ("masks", scene.mask.astype("u1") * 255)):
-            path = job.out / folder / f"{job.kind}-{number + 1:04}.png"
-            if not path.exists():
-                with atomic(path) as file:
-                    Image.fromarray(array).save(file, "PNG", compress_level=1)
+        scene, name = paint(rng), f"{job.kind}-{number + 1:04}.png"
+        _save(job.out / "images" / name, _photographed(scene))
+        _save(job.out / "masks" / name, scene.mask.astype("u1") * 255)
 
     job.workers.map(f"Drawing {job.kind}", write, range(job.images))
+
+
+def _landscapes(job: _Job) -> None:
+    """Write a folder for each kind of landscape."""
+
+    def write(number: int) -> None:
+        kind = painting.LANDSCAPES[number % len(painting.LANDSCAPES)]
+        scene = painting.landscape(np.random.default_rng([job.seed, number]), kind)
+        _save(job.out / kind / f"{number + 1:04}.png", _photographed(scene))
+
+    job.workers.map(f"Drawing {job.kind}", write, range(job.images))
+
+
+def _photographed(scene: painting.Scene) -> Array:
+    """Colour images have 8 bits, and grey ones 12 bits in 16-bit files, as scanners write them."""
+    image = np.clip(scene.image + scene.rng.normal(0, 0.008, scene.image.shape), 0, 1).squeeze()
+    return (image * 255).astype("u1") if image.ndim == 3 else (image * 4095).astype("u2")
+
+
+def _save(path: Path, pixels: Array) -> None:
+    if not path.exists():
+        with atomic(path) as file:
+            Image.fromarray(pixels).save(file, "PNG", compress_level=1)
 
 
 def _digits(job: _Job) -> None:
@@ -73,6 +90,7 @@ SAMPLES = {
     "brain": Sample(partial(_with_masks, painting.brain)),
     "triangles": Sample(partial(_with_masks, painting.triangles), "attention"),
     "digits": Sample(_digits, "shapes", 200),
+    "landscapes": Sample(_landscapes, "scenes", 160),
 }
 
 

@@ -1,6 +1,6 @@
 """Choosing the training images, and keeping their kin out of the scores."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Literal, TypeAlias
 
@@ -132,19 +132,24 @@ def listed_training(root: Path) -> Path | None:
 
 def families(dataset: Dataset, looks: Sequence[Appearance]) -> Array:
     """Return a number for each image that it shares with its kin, with theirs, and so on."""
-    numbers = np.arange(len(looks))
-    for index in range(len(looks)):
-        numbers[np.isin(numbers, numbers[_kin(dataset, looks, index)])] = numbers[index]
+    return joined((_kin(dataset, looks, index) for index in range(len(looks))), len(looks))
+
+
+def joined(kin: Iterable[Array], count: int) -> Array:
+    """Return the families of some images, given for each in turn which are its kin."""
+    numbers = np.arange(count)
+    for index, own in enumerate(kin):
+        numbers[np.isin(numbers, numbers[own])] = numbers[index]
     return numbers
 
 
-def deal(families: Array, has_object: Array, parts: int, seed: int) -> Array:
-    """Return each image's part. Families stay whole, and parts get like shares of both kinds."""
+def deal(families: Array, kinds: Array, parts: int, seed: int) -> Array:
+    """Return each image's part. Families stay whole, and parts get like shares of each kind."""
     members = [families == each for each in np.unique(families)]
     shuffled = [members[n] for n in np.random.default_rng(seed).permutation(len(members))]
-    dealt, held = np.empty(len(families), int), np.zeros((parts, 2))
+    dealt, held = np.empty(len(families), int), np.zeros((parts, int(kinds.max()) + 1))
     for own in sorted(shuffled, key=np.count_nonzero, reverse=True):
-        counts = np.bincount(has_object[own], minlength=2)
+        counts = np.bincount(kinds[own], minlength=held.shape[1])
         dealt[own] = part = (held @ counts).argmin()
         held[part] += counts
     return dealt

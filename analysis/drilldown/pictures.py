@@ -95,6 +95,16 @@ def png_bytes(picture: Array) -> bytes:
     )[1].tobytes()
 
 
+def jpeg_bytes(picture: Array) -> bytes:
+    """Return an 8-bit RGB picture as a JPEG file."""
+    return cv2.imencode(".jpg", picture[..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, 90])[1].tobytes()
+
+
+def picture_in(file: bytes) -> Array:
+    """Return the picture of a file that `png_bytes` or `jpeg_bytes` gave."""
+    return np.asarray(cv2.imdecode(np.frombuffer(file, np.uint8), cv2.IMREAD_COLOR_RGB))
+
+
 def lit(picture: Array, mask: Array) -> Array:
     """Darken all of a picture but a mask."""
     return np.where(mask[..., None], picture, picture // 4)

@@ -22,6 +22,9 @@ _CITED_AS = {
     "erdil2017": "Erdil et al., 2017",
     "itti1998": "Itti et al., 1998",
     "kouchaki2012": "Kouchaki and Nasrabadi, 2012",
+    "maron1998": "Maron and Lakshmi Ratan, 1998",
+    "zhang2001": "Zhang and Goldman, 2001",
+    "agarwal2004": "Agarwal et al., 2004",
 }
 
 

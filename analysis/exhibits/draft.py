@@ -33,6 +33,7 @@ class Draft(Manuscript):
     """A study under some picks, which are checked at once. Numbers are computed only once."""
 
     run: Run
+    pickable = ("datasets", "ratios", "layers", "images", "decoder", "seed", "metric", "method")
 
     def __post_init__(self) -> None:
         super().__post_init__()

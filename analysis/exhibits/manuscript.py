@@ -3,12 +3,13 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from typing import Any, ClassVar, TypeVar
 
 from analysis.errors import InputError
 from analysis.exhibits.picks import ONE_COLUMN, TWO_COLUMNS, Picks
 from analysis.exhibits.sheet import Sheet
 from analysis.exhibits.style import font_file
+from analysis.files import digest
 from analysis.tasks import Workers
 
 Option = TypeVar("Option")
@@ -37,12 +38,19 @@ def among(picked: Sequence[Option], options: Sequence[Option], noun: str) -> lis
 class Manuscript(ABC):
     """A run under some picks: all that a method's exhibits are drawn from."""
 
+    # The picks that it takes, besides a width and a font.
+    pickable: ClassVar[tuple[str, ...]] = ()
+
     run: Any
     picks: Picks = field(default_factory=Picks)
     workers: Workers = field(default_factory=Workers)
 
     def __post_init__(self) -> None:
         font_file(self.picks.font)
+        taken = {"width", "font", *self.pickable}
+        for name in self.picks.model_dump(exclude=taken, exclude_defaults=True):
+            method = self.run.manifest.method
+            raise InputError(f"A run of {method} has no {name} to pick. Leave that out.")
 
     @property
     @abstractmethod
@@ -57,3 +65,17 @@ class Manuscript(ABC):
     def sheet(self, *, wide: bool) -> Sheet:
         """Return an empty figure, of the picked width or else of its natural one."""
         return Sheet(self.picks.width or (TWO_COLUMNS if wide else ONE_COLUMN), self.picks.font)
+
+
+class ExperimentDraft(Manuscript):
+    """An experiment under some picks."""
+
+    @property
+    def program(self) -> str:
+        """The program and version that made the run."""
+        return f"flimboard {self.run.manifest.versions['flimboard']}"
+
+    @property
+    def identity(self) -> str:
+        """A digest of the data and the settings."""
+        return digest(self.run.manifest.digest, self.run.settings)

@@ -27,6 +27,13 @@ def outline(axes: Axes, box: Sequence[float], style: Mapping[str, Any]) -> None:
     axes.add_patch(Rectangle((x0, y0), x1 - x0, y1 - y0, fill=False, **style))
 
 
+def precision_axes(axes: Axes) -> None:
+    """Label a panel of precision against recall."""
+    axes.set(xlabel="Recall", xlim=(0, 1), xticks=[0, 0.5, 1])
+    axes.set(ylabel="Precision", ylim=(0, 1.02), yticks=[0, 0.5, 1])
+    axes.grid()
+
+
 def dot_key(colours: Mapping[str, str], marker: str = "o") -> Key:
     """Return a key that explains colours."""
     return {name: {"color": c, "marker": marker, "linestyle": ""} for name, c in colours.items()}

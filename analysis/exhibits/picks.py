@@ -41,6 +41,8 @@ class Picks(Record):
     seed: NonNegativeInt = 0
     metric: Literal["f2_50", "ap_50", "f2_75", "ap_75", "mean_ap"] = "f2_50"
     method: Literal["tsne", "umap", "pca"] = "tsne"
+    concepts: Annotated[tuple[str, ...], Commas] = ()
+    scheme: str | None = None
     width: Annotated[float | None, BeforeValidator(_millimetres)] = None
     font: str = "DejaVu Sans"
 

@@ -87,6 +87,11 @@ class Table:
     headings: Sequence[str]
     blocks: dict[str, list[list[Cell]]]
 
+    @classmethod
+    def of(cls, headings: Sequence[str], label: str, rows: Sequence[Sequence[str]]) -> "Table":
+        """Return a table of one block of plain text."""
+        return cls(headings, {label: [list(map(Cell, row)) for row in rows]})
+
     @property
     def width(self) -> float:
         """About how many millimetres wide it prints."""

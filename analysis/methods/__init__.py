@@ -18,7 +18,7 @@ class Method:
 
     settings: str
     paper: str
-    model: str
+    model: str = ""
     steps: str = ""
     experiment: str = ""
 
@@ -41,6 +41,23 @@ METHODS = {
         "analysis.methods.shapes.paper:PAPER",
         "analysis.methods.shapes.refining:RefinedModel",
         experiment="analysis.methods.shapes.run:ShapesRun",
+    ),
+    "scenes": Method(
+        "analysis.methods.scenes.settings:SceneSettings",
+        "analysis.methods.scenes.paper:PAPER",
+        "analysis.methods.scenes.model:ConceptModel",
+        experiment="analysis.methods.scenes.run:ScenesRun",
+    ),
+    "bags": Method(
+        "analysis.methods.scenes.settings:BagSettings",
+        "analysis.methods.scenes.bags.paper:PAPER",
+        experiment="analysis.methods.scenes.bags.experiment:BagsRun",
+    ),
+    "cars": Method(
+        "analysis.methods.scenes.settings:CarSettings",
+        "analysis.methods.scenes.cars.paper:PAPER",
+        "analysis.methods.scenes.cars.model:CarModel",
+        experiment="analysis.methods.scenes.cars.experiment:CarsRun",
     ),
 }
 

@@ -14,7 +14,8 @@ from analysis.datasets.images import read_pixels
 from analysis.datasets.intensity import rule_for
 from analysis.datasets.layout import find_images
 from analysis.datasets.names import read_list, without_suffix
-from analysis.drilldown.pictures import png_bytes, with_boxes
+from analysis.datasets.video import Video, is_video
+from analysis.drilldown.pictures import png_bytes
 from analysis.errors import InputError, explain, first_of
 from analysis.files import csv_text, digest
 from analysis.models.detector import Detector
@@ -25,11 +26,11 @@ from flimcore import Array
 from flimcore.boxes import Detections
 
 DETECTIONS, IMAGES, COCO = "detections.csv", "images.csv", "detections.json"
-# By folder: from an image's detections, and a way to get its picture, to a picture to save.
-PICTURES: dict[str, Callable[[Detections, Callable[[], Array]], Array]] = {
-    "saliency": lambda found, _: found.saliency,
-    "masks": lambda found, _: found.mask * np.uint8(255),
-    "overlays": lambda found, picture: with_boxes(picture(), found.boxes),
+# By folder: from a model, an image's detections and a way to get its picture, to one to save.
+PICTURES: dict[str, Callable[[Detector, Detections, Callable[[], Array]], Array]] = {
+    "saliency": lambda _, found, __: found.saliency,
+    "masks": lambda _, found, __: found.mask * np.uint8(255),
+    "overlays": lambda model, found, picture: model.overlay(picture(), found),
 }
 EXTRAS = ("coco", *PICTURES)
 
@@ -63,14 +64,17 @@ def detect_folder(
     force: bool = False,
     fence: Sequence[Path] | None = None,
 ) -> Findings:
-    """Detect in one image or in all below a folder, or in those that the file ``only`` lists.
+    """Detect in an image, a video or a folder, or in what the file ``only`` lists of it.
 
     ``extras`` may name any of the `EXTRAS`. An image that cannot be used stops no
     other: see `Findings.raise_problems`.
     """
     if strangers := sorted(set(extras) - set(EXTRAS)):
         raise InputError(f"extras must be among {', '.join(EXTRAS)}, not {strangers[0]!r}.")
-    root, names, passed_over = find_images(images, fence)
+    video = Video(images) if is_video(images) else None
+    root, names, passed_over = (
+        (images.parent, video.names, []) if video else find_images(images, fence)
+    )
     names = read_list(only, names, "image") if only else names
     stems = Counter(without_suffix(name).casefold() for name in names)
     # Images that differ only in their endings keep them.
@@ -82,8 +86,9 @@ def detect_folder(
     with claim(out, source, other, force=force) as folder:
         pictures = [file for own in files.values() for file in own.values()]
         folder.check([DETECTIONS, IMAGES, *[COCO] * ("coco" in extras), *pictures])
+        read = video.reader(names) if video else lambda name: read_pixels(root / name)
         results = workers.map(
-            "Detecting", lambda name: _detect(model, root, name, folder, files[name]), names
+            "Detecting", lambda name: _detect(model, read, root, name, folder, files[name]), names
         )
         columns = ["image", "width", "height", "detections", "problem"]
         table = pd.DataFrame([row for row, _ in results], columns=columns).convert_dtypes()
@@ -97,17 +102,22 @@ def detect_folder(
 
 
 def _detect(
-    model: Detector, root: Path, name: str, folder: OutputFolder, files: dict[str, str]
+    model: Detector,
+    read: Callable[[str], Array],
+    root: Path,
+    name: str,
+    folder: OutputFolder,
+    files: dict[str, str],
 ) -> tuple[dict[str, Any], list[tuple[Any, ...]]]:
     """Return an image's row and its boxes' rows, and write its pictures."""
     try:
-        pixels = read_pixels(root / name)
+        pixels = read(name)
         rule = rule_for(pixels, model.preprocessing, root / name)
     except (InputError, OSError) as error:
         return {"image": name, "problem": explain(error)}, []
     found = model.find(rule(pixels))
     for kind, file in files.items():
-        folder.write(file, png_bytes(PICTURES[kind](found, lambda: rule.picture(pixels))))
+        folder.write(file, png_bytes(PICTURES[kind](model, found, lambda: rule.picture(pixels))))
     height, width, _ = pixels.shape
     row = {"image": name, "width": width, "height": height, "detections": len(found.boxes)}
     scores = found.scores.round(6).tolist()

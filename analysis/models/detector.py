@@ -13,12 +13,15 @@ from numpy.typing import ArrayLike
 
 from analysis.datasets.images import array_pixels, read_pixels
 from analysis.datasets.intensity import rule_for
+from analysis.drilldown.pictures import with_boxes
 from analysis.errors import InputError
 from analysis.files import write_new
 from analysis.methods import FLIM, METHODS, part_of
 from analysis.run import Run
 from analysis.scoring import where
+from analysis.settings import Record
 from analysis.summary import best_first
+from analysis.version import VERSION
 from flimcore import Array
 from flimcore.boxes import Detections
 from flimcore.layers import Layer
@@ -31,21 +34,38 @@ class NewerModelError(ValueError):
     """A model's file has something that this version does not know."""
 
 
+class BaseRecipe(Record):
+    """What any model's file says of itself."""
+
+    format: int = FORMAT
+    flimboard: str = VERSION
+    preprocessing: Preprocessing
+    training_images: tuple[str, ...] = ()
+
+    def file_with(self, **arrays: Any) -> bytes:
+        """Return the file of a model with this recipe."""
+        file = io.BytesIO()
+        np.savez(file, recipe=self.model_dump_json(), **arrays)
+        return file.getvalue()
+
+
 class Detector(ABC):
     """A model. Its file is a zip of NumPy arrays, with a JSON ``recipe`` and no pickle.
 
     A saliency method's model also has ``of_result``, which makes it of a run and a row of metrics.
     """
 
-    @property
-    @abstractmethod
-    def preprocessing(self) -> Preprocessing:
-        """The rule that prepared the training images."""
+    recipe: BaseRecipe
 
     @property
-    @abstractmethod
+    def preprocessing(self) -> Preprocessing:
+        """The rule that prepared the training images."""
+        return self.recipe.preprocessing
+
+    @property
     def training_images(self) -> tuple[str, ...]:
         """The names of the training images."""
+        return self.recipe.training_images
 
     @abstractmethod
     def encode(self, image: Array) -> list[Layer]:
@@ -81,6 +101,10 @@ class Detector(ABC):
     def predict(self, image: ArrayLike | str | Path) -> Detections:
         """Return an image's ``boxes`` with their ``scores``, its ``saliency`` and its ``mask``."""
         return self.find(self.prepare(image))
+
+    def overlay(self, picture: Array, found: Detections) -> Array:
+        """Draw what was found on its image's 8-bit RGB picture."""
+        return with_boxes(picture, found.boxes)
 
     def save(self, path: str | Path, *, force: bool = False) -> None:
         """Write the model's file. Another file there is replaced only by ``force``."""

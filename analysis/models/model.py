@@ -1,6 +1,5 @@
 """A FLIM model: all that it takes to get from a file's pixels to boxes."""
 
-import io
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
@@ -8,31 +7,25 @@ from typing import Any, Self
 
 from analysis.description import INTENSITIES, describe_threshold
 from analysis.errors import InputError
-from analysis.models.detector import FORMAT, Detector, NewerModelError
+from analysis.models.detector import BaseRecipe, Detector, NewerModelError
 from analysis.models.validation import Validation
 from analysis.run import Run
-from analysis.settings import Record
-from analysis.storage import encoder_of, write_encoder
+from analysis.storage import arrays_of, encoder_of
 from analysis.variants import format_ratio
-from analysis.version import VERSION
 from analysis.words import count
 from flimcore import Array
 from flimcore.boxes import Cut, Detections, detect
 from flimcore.decoders import DECODERS, layers_read
 from flimcore.encoder import Encoder
 from flimcore.layers import Layer
-from flimcore.preprocessing import Preprocessing
 
 
-class Recipe(Record):
+class Recipe(BaseRecipe):
     """All of a model but its encoder. ``off`` lists those of its `Model.kernels` that do not count.
 
     ``box_floor``, ``threshold``, ``blur`` and ``prominence`` are those of its `Cut`.
     """
 
-    format: int = FORMAT
-    flimboard: str = VERSION
-    preprocessing: Preprocessing
     decoder: str
     box_floor: float
     threshold: float | None = None
@@ -40,7 +33,6 @@ class Recipe(Record):
     prominence: float = 0
     off: tuple[int, ...] = ()
     epsilon: float
-    training_images: tuple[str, ...] = ()
     validation: Validation | None = None
 
     @classmethod
@@ -61,16 +53,6 @@ class Model(Detector):
 
     encoder: Encoder
     recipe: Recipe
-
-    @property
-    def preprocessing(self) -> Preprocessing:
-        """The rule that prepared the training images."""
-        return self.recipe.preprocessing
-
-    @property
-    def training_images(self) -> tuple[str, ...]:
-        """The names of the training images."""
-        return self.recipe.training_images
 
     def encode(self, image: Array) -> list[Layer]:
         """Return the layers of an image that is prepared."""
@@ -132,9 +114,7 @@ class Model(Detector):
 
     def to_bytes(self) -> bytes:
         """Return the model's file."""
-        file = io.BytesIO()
-        write_encoder(file, self.encoder, recipe=self.recipe.model_dump_json())
-        return file.getvalue()
+        return self.recipe.file_with(**arrays_of(self.encoder))
 
     def to_onnx(self) -> bytes:
         """Return the encoder as ONNX. Its input is what `prepare` gives, as (1, channels, h, w)."""

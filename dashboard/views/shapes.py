@@ -6,7 +6,7 @@ import numpy as np
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from analysis.exhibits.typesetting import Cell, Table
+from analysis.exhibits.typesetting import Table
 from analysis.methods.shapes import scores
 from analysis.methods.shapes.drawing import COLOURS, TRUTH, outlined, path_through
 from analysis.methods.shapes.evolution import STEPS_PER_FRAME, Frame
@@ -41,9 +41,7 @@ def show(run: ShapesRun, bar: DeltaGenerator) -> None:
         _training_shapes(run, setting, place, method, projection, frame)
     section("Scores", f"means over {scores.on_cases(run)}")
     rows = scores.as_text(where(scores.summary(run), setting=setting))
-    st.html(
-        Table(scores.HEADINGS, {run.title(setting): [list(map(Cell, row)) for row in rows]}).html()
-    )
+    st.html(Table.of(scores.HEADINGS, run.title(setting), rows).html())
     st.caption(plain(scores.LEGEND))
 
 

@@ -121,3 +121,48 @@ def refine(
         refined = refining.refine(load_model(model), data, chosen, shown)
     refined.save(out, force=force)
     typer.echo(f"Wrote {out}: {refined.describe()}.")
+
+
+def scenes(
+    context: typer.Context,
+    data: Annotated[
+        Path, Argument(help="A folder for each class, a table of bags, or the car set.")
+    ],
+    out: NewRun,
+    task: Annotated[
+        str | None, Option(help="scenes, bags or cars. [default: by what DATA holds]")
+    ] = None,
+    config: options.Config = None,
+    seeds: Annotated[int | None, Option(help="For scenes and bags. [default: 5]")] = None,
+    concepts: Annotated[str | None, Option(help="The classes to seek. [default: all]")] = None,
+    hypotheses: Annotated[
+        str | None,
+        Option(
+            help="Some of row, blob, blob-neighbours, two-blobs, two-blobs-neighbours, flim. "
+            "[default: all]"
+        ),
+    ] = None,
+    schemes: Annotated[
+        str | None, Option(help="Some of initial, 5fp, 10fp, 3fp-2fn. [default: all]")
+    ] = None,
+    examples: Annotated[int | None, Option(help="Of each kind, at first. [default: 5]")] = None,
+    templates: Annotated[Path | None, Option(help="A template, or a folder of them.")] = None,
+    folds: Annotated[int | None, Option(help="For bags. [default: 10]")] = None,
+    least_width: Annotated[int | None, Option(help="Of a car, in pixels. [default: 84]")] = None,
+    workers: Threads = None,
+    scheduler: options.Scheduler = None,
+) -> None:
+    """Learn concepts from the labels of whole images, classify bags, or find cars."""
+    from analysis.executors import cluster_at
+    from analysis.methods import part_of
+    from analysis.methods.scenes.tasks import TASKS, task_for
+    from flimboard.companion_reports import print_scenes
+    from flimboard.terminal import print_written, progress_bars
+
+    task, source = task_for(data, task)
+    of_any = [name for each in TASKS for name in part_of(each, "settings").model_fields]
+    chosen = options.settings_of(context, part_of(task, "settings"), of_any)
+    with cluster_at(scheduler) as cluster, progress_bars(workers, cluster) as shown:
+        run = TASKS[task](source, out, chosen, shown)
+    print_written(out)
+    print_scenes(run)

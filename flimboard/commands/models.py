@@ -83,7 +83,7 @@ def train(
 def detect(
     context: typer.Context,
     model: Annotated[Path, Argument(help="A file that train or export wrote.")],
-    images: Annotated[Path, Argument(help="A folder of images, or one image.")],
+    images: Annotated[Path, Argument(help="A folder of images, one image, or a video.")],
     out: Annotated[Path, Option(metavar="DIR", help="The folder for the results.")],
     coco: Annotated[bool, Option("--coco", help="Also write COCO JSON.")] = False,
     saliency: Annotated[bool, Option("--saliency", help="Also write saliency maps.")] = False,

@@ -1,14 +1,15 @@
 """The options that commands share."""
 
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal, TypeVar
 
 from typer import Argument, Context, Option
 
 if TYPE_CHECKING:
-    from analysis.settings import DataSettings
+    from analysis.settings import BaseSettings
 
-Kind = TypeVar("Kind", bound="DataSettings")
+Kind = TypeVar("Kind", bound="BaseSettings")
 
 Method = Literal["tsne", "umap", "pca"]
 Threads = Annotated[int | None, Option(min=1, help="Cores to use. [default: all cores]")]
@@ -43,11 +44,14 @@ TrainingImages = Annotated[
 TrainList = Annotated[Path | None, Option(help="The images to train on. [default: train.txt]")]
 
 
-def settings_of(context: Context, kind: type[Kind]) -> Kind:
-    """Return the settings that a command's options and its ``--config`` give."""
+def settings_of(context: Context, kind: type[Kind], others: Iterable[str] = ()) -> Kind:
+    """Return the settings that a command's options and its ``--config`` give.
+
+    ``others`` names options that are settings of another kind, which are then refused.
+    """
     from analysis.configuration import load_settings
 
-    known = (*kind.model_fields, "architecture")
+    known = (*kind.model_fields, "architecture", *others)
     options = {key: value for key, value in context.params.items() if key in known}
     config = context.params["config"]
     return load_settings(kind, config and Path(config), options, spelled_as_options=True)

@@ -17,10 +17,10 @@ if TYPE_CHECKING:
 
 
 def sample(
-    kind: Literal["eggs", "ships", "brain", "triangles", "digits"],
+    kind: Literal["eggs", "ships", "brain", "triangles", "digits", "landscapes"],
     out: Annotated[Path, Option(metavar="DATA", help="A new folder for the images and masks.")],
     images: Annotated[
-        int | None, Option(min=1, help="How many images. [default: 30, or 200 digits]")
+        int | None, Option(min=1, help="How many images. [default: 30, or as the kind needs]")
     ] = None,
     seed: Annotated[int, Option(min=0, help="Other seeds give other images.")] = 0,
 ) -> None:
@@ -181,6 +181,8 @@ def figures(
         Literal["f2_50", "ap_50", "f2_75", "ap_75", "mean_ap"], Option(help="What to compare by.")
     ] = "f2_50",
     method: Annotated[Method, Option(help="The projection.")] = "tsne",
+    concepts: Annotated[str | None, Option(help="Of a scenes run. [default: the first 12]")] = None,
+    scheme: Annotated[str | None, Option(help="Of a scenes run. [default: 5fp]")] = None,
     width: Annotated[str, Option(help="auto, one or two columns, or millimetres.")] = "auto",
     font: Annotated[str, Option(help="An installed font.")] = "DejaVu Sans",
     force: Force = False,

@@ -1,39 +1,30 @@
 """A fitted fusion as a saliency method, and as a model that is saved and run on new images."""
 
-import io
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any, Self
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from analysis.methods.attention import maps
 from analysis.methods.attention.fusions import FUSIONS, Fusion
 from analysis.methods.attention.search import fixations
 from analysis.methods.attention.settings import AttentionSettings
-from analysis.models.detector import FORMAT, Detector, NewerModelError
+from analysis.models.detector import BaseRecipe, Detector, NewerModelError
 from analysis.run import Run
-from analysis.settings import Record
-from analysis.version import VERSION
 from flimcore import Array
 from flimcore.boxes import Cut, Detections, detect
 from flimcore.layers import Grid, Layer, Saliency, as_layers
-from flimcore.preprocessing import Preprocessing
 
 
-class FusionRecipe(Record):
+class FusionRecipe(BaseRecipe):
     """All of a model but what its fusion has learned. ``blur`` is that of its `fixations`."""
 
-    format: int = FORMAT
     method: str = AttentionSettings.method
-    flimboard: str = VERSION
     fusion: str
-    preprocessing: Preprocessing
     cut: Cut
     blur: float
-    training_images: tuple[str, ...]
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,16 +33,6 @@ class FusionModel(Detector):
 
     fusion: Fusion
     recipe: FusionRecipe
-
-    @property
-    def preprocessing(self) -> Preprocessing:
-        """The rule that prepared the training images."""
-        return self.recipe.preprocessing
-
-    @property
-    def training_images(self) -> tuple[str, ...]:
-        """The names of the training images."""
-        return self.recipe.training_images
 
     def geometry(self, shape: tuple[int, ...]) -> list[tuple[Grid, int]]:
         """Return the grid and field that both layers have."""
@@ -82,9 +63,7 @@ class FusionModel(Detector):
 
     def to_bytes(self) -> bytes:
         """Return the model's file."""
-        file = io.BytesIO()
-        np.savez(file, recipe=self.recipe.model_dump_json(), **vars(self.fusion))
-        return file.getvalue()
+        return self.recipe.file_with(**vars(self.fusion))
 
     @classmethod
     def of_file(cls, recipe: dict[str, Any], arrays: Mapping[str, Array]) -> Self:

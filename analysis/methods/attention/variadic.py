@@ -10,12 +10,12 @@ from functools import cached_property
 
 import numpy as np
 
+from analysis.rprop import rprop
 from flimcore import Array
 
 HIDDEN = 6
 
-_FIRST_STEP, _LEAST_STEP, _MOST_STEP = 1e-4, 1e-8, 50
-_SHRINK, _GROW = 0.5, 1.2
+_FIRST_STEP, _MOST_STEP = 1e-4, 50
 _BLOCK = 2048
 
 
@@ -125,7 +125,7 @@ def train(
         by_kind(1, interaction_decay is not None, 1),
     )
     start = np.concatenate([rng.normal(0, n**-0.5, rows * n) for rows, n in shapes])
-    point, errors = rprop(objective, start * free, epochs)
+    point, errors = minimize(objective, start * free, epochs)
     hidden, output = layers_of(point)
     # Standardizing is linear, so it joins the first links, and the network takes plain maps.
     hidden[:, :-1] /= np.tile(spread, 2)
@@ -133,23 +133,13 @@ def train(
     return [hidden, output], errors
 
 
-def rprop(
+def minimize(
     objective: Callable[[Array], tuple[float, Array]], start: Array, epochs: int
 ) -> tuple[Array, Array]:
-    """Minimize by the gradient's signs (Riedmiller and Braun, 1993); return the errors too.
-
-    It stops early once the error has all but ceased to fall.
-    """
-    point, steps, last = start.copy(), np.full(len(start), _FIRST_STEP), np.zeros(len(start))
-    errors: list[float] = []
-    for epoch in range(epochs):
-        error, gradient = objective(point)
+    """Return where RPROP ends, and its errors. It stops once they have all but ceased to fall."""
+    points, errors = rprop(objective, start, _FIRST_STEP, _MOST_STEP), []
+    while True:
+        point, error = next(points)
         errors.append(error)
-        if epoch > 200 and errors[-100] - error < 1e-4 * error:
-            break
-        turns = np.sign(gradient) * last
-        steps *= np.select([turns > 0, turns < 0], [_GROW, _SHRINK], 1)
-        steps = steps.clip(_LEAST_STEP, _MOST_STEP)
-        last = np.sign(gradient) * (turns >= 0)
-        point -= last * steps
-    return point, np.array(errors)
+        if len(errors) == epochs or (len(errors) > 201 and errors[-100] - error < 1e-4 * error):
+            return point, np.array(errors)

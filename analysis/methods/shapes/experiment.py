@@ -8,10 +8,8 @@ from typing import BinaryIO
 import numpy as np
 import pandas as pd
 
-from analysis.claiming import claim_run
-from analysis.datasets.dataset import SYNTHETIC_NOTICE
 from analysis.files import atomic, digest, write_csv
-from analysis.manifest import ExperimentRecord, library_versions, write_manifest
+from analysis.manifest import ExperimentRecord
 from analysis.methods.shapes.cases import Cases, write_cases
 from analysis.methods.shapes.digits import digit_cases, idx_files
 from analysis.methods.shapes.objects import object_cases
@@ -35,17 +33,10 @@ def run_shapes(root: Path, out: Path, settings: ShapeSettings, workers: Workers)
     arrays = [
         each for pair in by_setting.values() for cases in pair for each in vars(cases).values()
     ]
-    plan = ExperimentRecord(
-        method=settings.method,
-        versions=library_versions(),
-        settings=settings.model_copy(update={"upright": upright}),
-        dataset=root.resolve().name,
-        kind="digits" if files else "objects",
-        synthetic=(root / SYNTHETIC_NOTICE).exists(),
-        digest=digest(*(each.tobytes() for each in arrays)),
-    )
-    run = ShapesRun(out.resolve(), plan)
-    with claim_run(out, plan):
+    resolved = settings.model_copy(update={"upright": upright})
+    content = digest(*(each.tobytes() for each in arrays))
+    plan = ExperimentRecord.of(root, resolved, "digits" if files else "objects", content)
+    with ShapesRun.writing(out, plan) as run:
         for setting, pair in by_setting.items():
             with atomic(run.cases_path(setting)) as file:
                 write_cases(file, *pair)
@@ -53,8 +44,7 @@ def run_shapes(root: Path, out: Path, settings: ShapeSettings, workers: Workers)
         workers.run("Segmenting", [task for own in tasks.values() for task in own])
         scores = [_gather(run, n, by_setting[n][1], own) for n, own in tasks.items()]
         write_csv(pd.concat(scores), out / SEGMENTATION)
-        write_manifest(out, done := plan.model_copy(update={"complete": True}))
-    return ShapesRun(out, done)
+    return run
 
 
 def _tasks(run: ShapesRun, setting: int, test: Cases) -> list[Task]:

@@ -10,12 +10,10 @@ from analysis.errors import InputError
 from analysis.exhibits.catalogue import Paper
 from analysis.exhibits.citing import Cite, Methods
 from analysis.exhibits.exhibit import Exhibit
-from analysis.exhibits.manuscript import Manuscript, among, require
+from analysis.exhibits.manuscript import ExperimentDraft, among, require
 from analysis.exhibits.marks import TRUE_BOX
 from analysis.exhibits.panels import Group, Panels
-from analysis.exhibits.picks import Picks
 from analysis.exhibits.typesetting import Cell, Table
-from analysis.files import digest
 from analysis.methods.shapes import scores
 from analysis.methods.shapes.drawing import COLOURS, TRUTH, outlined
 from analysis.methods.shapes.features import FEATURES
@@ -29,16 +27,14 @@ _DISTANCES = {"l2": "the L2 distance of level sets", "area": "the area of symmet
 
 
 @dataclass(frozen=True, eq=False)
-class ShapesDraft(Manuscript):
+class ShapesDraft(ExperimentDraft):
     """Of the picks, ``ratios`` names methods and ``images`` test cases."""
 
     run: ShapesRun
+    pickable = ("ratios", "images")
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        for name in ("datasets", "layers", "decoder", "seed", "metric", "method"):
-            if getattr(self.picks, name) != getattr(Picks(), name):
-                raise InputError(f"A run of shapes has no {name} to pick. Leave that out.")
         self.methods, self.places  # noqa: B018
 
     @cached_property
@@ -65,11 +61,6 @@ class ShapesDraft(Manuscript):
         """Which method has the best Dice."""
         means = self.summary.groupby("method")["dice"].mean()
         return {self.run.label: f"{means.idxmax()} has the best mean Dice, {means.max():.2f}."}
-
-    @property
-    def identity(self) -> str:
-        """A digest of the cases and the settings."""
-        return digest(self.run.manifest.digest, self.run.settings)
 
 
 def score_table(draft: ShapesDraft, score: str) -> Exhibit:
@@ -126,7 +117,7 @@ def describe_methods(draft: ShapesDraft) -> Methods:
             f"{_DISTANCES[settings.distance]}, after alignment by shift, scale and {turning}. The "
             f"features were {features}. Kernel widths were chosen by leave-one-out likelihood. The "
             "baselines are reconstructions, and the occlusions are not that paper's. It all "
-            f"ran in flimboard {run.manifest.versions['flimboard']}, with seed {settings.seed}.",
+            f"ran in {draft.program}, with seed {settings.seed}.",
         )
     )
 

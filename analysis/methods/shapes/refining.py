@@ -1,6 +1,5 @@
 """The shape prior as a step after any model, which redraws the outlines that it finds."""
 
-import io
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,27 +14,22 @@ from analysis.methods.shapes.levels import region_force
 from analysis.methods.shapes.objects import Window, require_masks, some_objects
 from analysis.methods.shapes.prior import Prior
 from analysis.methods.shapes.settings import PriorSettings
-from analysis.models.detector import FORMAT, Detector, model_in
-from analysis.settings import Record
+from analysis.models.detector import BaseRecipe, Detector, model_in
 from analysis.tasks import Workers
-from analysis.version import VERSION
 from analysis.words import count
 from flimcore import OBJECT, Array
 from flimcore.boxes import Detections
 from flimcore.layers import Layer
 from flimcore.parts import Parts
-from flimcore.preprocessing import Preprocessing
 
 # Only an image's surest components are redrawn, and a feature is a mean over so many pixels.
 MOST_REDRAWN, _FEATURE_PIXELS = 50, 400
 
 
-class RefinedRecipe(Record):
+class RefinedRecipe(BaseRecipe):
     """How the prior acts, and the images whose masks it was learned from."""
 
-    format: int = FORMAT
     method: str = PriorSettings.method
-    flimboard: str = VERSION
     distance: str
     upright: bool
     beta: float
@@ -49,16 +43,6 @@ class RefinedModel(Detector):
     inner: Detector
     prior: Prior
     recipe: RefinedRecipe
-
-    @property
-    def preprocessing(self) -> Preprocessing:
-        """The rule that prepared the training images."""
-        return self.inner.preprocessing
-
-    @property
-    def training_images(self) -> tuple[str, ...]:
-        """The names of the training images."""
-        return self.inner.training_images
 
     def encode(self, image: Array) -> list[Layer]:
         """Return the layers of an image that is prepared."""
@@ -94,10 +78,8 @@ class RefinedModel(Detector):
 
     def to_bytes(self) -> bytes:
         """Return the model's file, which holds the inner model's."""
-        file, inner = io.BytesIO(), np.frombuffer(self.inner.to_bytes(), np.uint8)
-        recipe, prior = self.recipe.model_dump_json(), self.prior
-        np.savez(file, recipe=recipe, inner=inner, shapes=prior.shapes, features=prior.features)
-        return file.getvalue()
+        inner, prior = np.frombuffer(self.inner.to_bytes(), np.uint8), self.prior
+        return self.recipe.file_with(inner=inner, shapes=prior.shapes, features=prior.features)
 
     @classmethod
     def of_file(cls, recipe: dict[str, Any], arrays: Mapping[str, Array]) -> Self:
@@ -143,6 +125,8 @@ def refine(model: Detector, root: Path, settings: PriorSettings, workers: Worker
         raise InputError(f"The objects of {root} are too thin to have a shape.")
     masks, features = zip(*pairs, strict=True)
     recipe = RefinedRecipe(
+        preprocessing=inner.preprocessing,
+        training_images=inner.training_images,
         distance=settings.distance,
         upright=bool(settings.upright),
         beta=settings.beta,

@@ -2,7 +2,6 @@
 
 from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -20,17 +19,8 @@ from flimcore import Array
 SEGMENTATION = "segmentation.csv"
 
 
-class ShapesRun(Experiment):
+class ShapesRun(Experiment[ShapeSettings]):
     """It holds all its cases, so it needs no data folder."""
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return ShapesRun, (self.folder, self.manifest)
-
-    @property
-    def settings(self) -> ShapeSettings:
-        """The settings, with ``upright`` resolved."""
-        assert isinstance(self.manifest.settings, ShapeSettings)
-        return self.manifest.settings
 
     @cached_property
     def segmentation(self) -> pd.DataFrame:

@@ -1,0 +1,1 @@
+"""Diverse Density on a table of bags, such as MUSK1."""
