@@ -81,6 +81,18 @@ def address(planes_run):
 
 
 @pytest.fixture(scope="session")
+def shelf(tmp_path_factory):
+    """A folder for the companion methods' runs, so that their pages can share one app."""
+    return tmp_path_factory.mktemp("shelf")
+
+
+@pytest.fixture(scope="session")
+def shelf_address(shelf):
+    with serving(BIN / "flimboard", "app", shelf, "--port") as address:
+        yield address
+
+
+@pytest.fixture(scope="session")
 def browser():
     """The Chromium on the PATH, or else Playwright's own."""
     with sync_playwright() as playwright:

@@ -13,13 +13,11 @@ from analysis.datasets.split import deal
 from analysis.drilldown.beside import beside
 from analysis.methods.attention.paper import PAPER
 from tests.browser import (
-    BIN,
     download,
     drag,
     open_page,
     pick,
     query,
-    serving,
     settle,
     wait_for_view,
 )
@@ -30,14 +28,14 @@ FUSIONS = ["superposition", "linear", "multiplicative", "fuzzy", "variadic"]
 
 
 @pytest.fixture(scope="module")
-def made(tmp_path_factory):
+def made(tmp_path_factory, shelf):
     root = tmp_path_factory.mktemp("attention")
     data = flimboard.sample("triangles", root / "triangles", images=10)
     save(data / "images/empty.png", blob_image(0, empty=True)[0])
     save(data / "masks/empty.png", blob_image(0, empty=True)[1])
-    done = command("attention", data, "--out", root / "runs/fused", "--seeds", 2, "--epochs", 120)
+    done = command("attention", data, "--out", shelf / "fused", "--seeds", 2, "--epochs", 120)
     assert (done.returncode, done.stderr) == (0, "")
-    return flimboard.open_run(root / "runs/fused"), done.stdout
+    return flimboard.open_run(shelf / "fused"), done.stdout
 
 
 @pytest.fixture(scope="module")
@@ -189,28 +187,27 @@ def test_beside_another_run_only_shared_images_count(run, flim_run):
     )
 
 
-def test_the_pages_show_fusions_alone_and_beside_flim(page, run, flim_run):
-    with serving(BIN / "flimboard", "app", run.folder.parent, "--port") as address:
-        page.goto(f"{address}/?run=fused&page=encoder&method=pca")
-        expect(page.locator(".fb-table")).to_contain_text("centre guess")
-        expect(page.get_by_text("Training curve")).to_be_visible()
-        expect(page.locator(".fb-card")).to_have_count(5 + 5 + 42 + 3)
-        page.get_by_role("button", name="fuzzy").first.click()
-        expect(page.get_by_text("Consequents, by")).to_be_visible()
-        page.get_by_text("red–green 2–5", exact=True).click()
-        wait_for_view(page, "variadic, layer 1")
-        assert (query(page)["colour"], query(page)["channel"]) == ("channel", "6")
-        pick(page, "Beside", "flim")
-        wait_for_view(page, " of flim")
-        expect(page.locator(".fb-panel")).to_have_count(6)
-        drag(page, page.locator(".fb-image canvas"), [(0.3, 0.3), (0.6, 0.6)])
-        page.wait_for_url("**selection=**")
-        settle(page)
-        assert download(page, page.get_by_role("button", name="Figure as PDF")).startswith(b"%PDF")
-        for name, sign in [
-            ("Pixels", "of layer 1"),
-            ("Errors", "False alarms"),
-            ("Overview", "On triangles"),
-        ]:
-            open_page(page, name)
-            expect(page.get_by_text(sign).first).to_be_visible()
+def test_the_pages_show_fusions_alone_and_beside_flim(page, shelf_address, run, flim_run):
+    page.goto(f"{shelf_address}/?run=fused&page=encoder&method=pca")
+    expect(page.locator(".fb-table")).to_contain_text("centre guess")
+    expect(page.get_by_text("Training curve")).to_be_visible()
+    expect(page.locator(".fb-card")).to_have_count(5 + 5 + 42 + 3)
+    page.get_by_role("button", name="fuzzy").first.click()
+    expect(page.get_by_text("Consequents, by")).to_be_visible()
+    page.get_by_text("red–green 2–5", exact=True).click()
+    wait_for_view(page, "variadic, layer 1")
+    assert (query(page)["colour"], query(page)["channel"]) == ("channel", "6")
+    pick(page, "Beside", "flim")
+    wait_for_view(page, " of flim")
+    expect(page.locator(".fb-panel")).to_have_count(6)
+    drag(page, page.locator(".fb-image canvas"), [(0.3, 0.3), (0.6, 0.6)])
+    page.wait_for_url("**selection=**")
+    settle(page)
+    assert download(page, page.get_by_role("button", name="Figure as PDF")).startswith(b"%PDF")
+    for name, sign in [
+        ("Pixels", "of layer 1"),
+        ("Errors", "False alarms"),
+        ("Overview", "On triangles"),
+    ]:
+        open_page(page, name)
+        expect(page.get_by_text(sign).first).to_be_visible()

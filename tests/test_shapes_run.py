@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 import flimboard
-from tests.browser import BIN, click_at, open_page, query, serving
+from tests.browser import click_at, open_page, query
 from tests.helpers import blob_image, blob_set, command, voc, write
 from tests.legibility import assert_legible
 
@@ -16,14 +16,13 @@ SMALL = {"training_shapes": 20, "test_shapes": 6}
 
 
 @pytest.fixture(scope="module")
-def run(tmp_path_factory):
-    root = tmp_path_factory.mktemp("shapes")
-    data = flimboard.sample("digits", root / "digits", images=60)
+def run(shelf):
+    data = flimboard.sample("digits", shelf / "digits", images=60)
     options = ["--settings", "1,3", "--training-shapes", 20, "--test-shapes", 6]
-    done = command("shapes", data, "--out", root / "run", *options)
+    done = command("shapes", data, "--out", shelf / "shapes", *options)
     assert (done.returncode, done.stderr) == (0, "")
     assert "Setting 3: background colour" in done.stdout
-    return flimboard.open_run(root / "run")
+    return flimboard.open_run(shelf / "shapes")
 
 
 def test_the_table_scores_the_stored_masks_of_unseen_digits(run):
@@ -97,16 +96,15 @@ def test_the_exhibits_are_written_and_legible(run, tmp_path, monkeypatch):
     assert_legible(written.exhibits["figure3"].figure, monkeypatch)
 
 
-def test_the_page_links_the_evolution_the_weights_and_the_projection(page, run):
-    with serving(BIN / "flimboard", "app", run.folder, "--port") as address:
-        page.goto(f"{address}/?method=pca&frame=0")
-        expect(page.get_by_text("Chan–Vese, round 0")).to_have_count(5)
-        expect(page.locator(".fb-table")).to_contain_text("foulonneau")
-        click_at(page, page.locator(".scatterlayer .trace").last.locator(".point").last)
-        expect(page.get_by_text("steps with the prior")).to_have_count(4)
-        name = (card := page.locator("button.fb-card").nth(3)).get_attribute("title")
-        card.click()
-        expect(page.locator("div.fb-card strong").last).to_have_text(name)
-        assert run.segmenter(1).training.names[int(query(page)["shape"])] == name
-        open_page(page, "Figures")
-        expect(page.get_by_text("Mean Dice on 6 digits")).to_be_visible()
+def test_the_page_links_the_evolution_the_weights_and_the_projection(page, shelf_address, run):
+    page.goto(f"{shelf_address}/?run=shapes&method=pca&frame=0")
+    expect(page.get_by_text("Chan–Vese, round 0")).to_have_count(5)
+    expect(page.locator(".fb-table")).to_contain_text("foulonneau")
+    click_at(page, page.locator(".scatterlayer .trace").last.locator(".point").last)
+    expect(page.get_by_text("steps with the prior")).to_have_count(4)
+    name = (card := page.locator("button.fb-card").nth(3)).get_attribute("title")
+    card.click()
+    expect(page.locator("div.fb-card strong").last).to_have_text(name)
+    assert run.segmenter(1).training.names[int(query(page)["shape"])] == name
+    open_page(page, "Figures")
+    expect(page.get_by_text("Mean Dice on 6 digits")).to_be_visible()

@@ -34,6 +34,10 @@ class DiverseDensity(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     for some more ``steps``: the best of each bag in turn, since those of one bag tend to meet.
     ``penalty`` holds a concept's scales together, which few bags could not.
 
+    A bag's distance is averaged over the ``kept`` best maxima. By default that is all of them,
+    unless the best alone makes under half their errors on the training bags, as one sharp concept
+    does among flukes.
+
     After `fit`, ``points_`` and ``scales_`` have a row for each maximum, the best first, in the
     features' own units. The positive class is the greater one of ``classes_``.
     """
@@ -43,11 +47,12 @@ class DiverseDensity(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         *,
         starts: int = 250,
         maxima: int = 40,
+        kept: int | None = None,
         steps: int = 40,
         penalty: float = 0.3,
         random_state: int = 0,
     ) -> None:
-        self.starts, self.maxima, self.steps = starts, maxima, steps
+        self.starts, self.maxima, self.kept, self.steps = starts, maxima, kept, steps
         self.penalty, self.random_state = penalty, random_state
 
     def fit(self, bags: SomeBags, labels: ArrayLike) -> Self:
@@ -64,10 +69,17 @@ class DiverseDensity(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.mean_, spread = raw.instances.mean(axis=0), raw.instances.std(axis=0, dtype=float)
         self.spread_ = np.where(np.ptp(raw.instances, axis=0) > 0, spread, 1)
         own = self._standardized(raw)
-        self.concepts_ = concepts = self._search(own, positive)
+        concepts = self._search(own, positive)[: self.kept]
+        least = own.least(own.distances(concepts))
+        alone, together = (
+            _errors(each, positive)[1].min() for each in (least[0], least.mean(axis=0))
+        )
+        if self.kept is None and 2 * alone < together:
+            concepts, least = concepts[:1], least[:1]
+        self.concepts_ = concepts
         self.points_ = self.mean_ + self.spread_ * concepts[:, 0]
         self.scales_ = np.exp(concepts[:, 1]) / self.spread_
-        self.threshold_ = best_threshold(own.least(own.distances(concepts)).mean(axis=0), positive)
+        self.threshold_ = best_threshold(least.mean(axis=0), positive)
         return self
 
     def match(self, bags: SomeBags) -> tuple[Array, Array]:
@@ -152,8 +164,13 @@ def _checked(bags: SomeBags, first: int = 0) -> list[Array]:
 
 def best_threshold(distances: Array, positive: Array) -> float:
     """Return the middle one of the distances that part the training bags with fewest errors."""
-    ends = np.sort(distances)
-    cuts = (ends[1:] + ends[:-1]) / 2
-    errors = ((distances < cuts[:, None]) != positive).sum(axis=1)
+    cuts, errors = _errors(distances, positive)
     best = cuts[errors == errors.min()]
     return float(best[len(best) // 2])
+
+
+def _errors(distances: Array, positive: Array) -> tuple[Array, Array]:
+    """Return the cuts between the bags' distances, and how many bags each gets wrong."""
+    order = distances.argsort(kind="stable")
+    ends, steps = distances[order], np.where(positive[order], -1, 1)
+    return (ends[1:] + ends[:-1]) / 2, positive.sum() + steps.cumsum()[:-1]

@@ -21,7 +21,7 @@ from flimcore import Array
 HISTOGRAM, DIVERSE_DENSITY, EM_DD, EXTRACTED = "histogram", "diverse-density", "em-dd", "extracted"
 
 # With ten bags the best maximum is a fluke, so many are kept, and none is followed far.
-_FOR_FEW_BAGS = {"starts": 60, "maxima": 60, "steps": 5, "penalty": 1}
+_FOR_FEW_BAGS = {"starts": 60, "maxima": 60, "kept": 60, "steps": 5, "penalty": 1}
 _IMAGES_AT_ONCE = 1000
 
 

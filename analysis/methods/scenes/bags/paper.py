@@ -36,7 +36,7 @@ def describe_methods(draft: BagsDraft) -> Methods:
         (
             *("We classified bags by Diverse Density", Cite("maron1998")),
             *("and by EM-DD", Cite("zhang2001")),
-            ", on standardized features, by their least distance averaged over 40 maxima. The "
+            ", on standardized features, by their least distance from one maximum or 40. The "
             f"penalty on the scales, the number of steps and the threshold came from {INNER_FOLDS} "
             f"inner folds. {draft.run.legend} It ran in {draft.program}.",
         )
