@@ -22,6 +22,7 @@ TRAINING_SOURCES = {
     "listed": "listed beforehand",
     "picked": "picked to look unlike",
     "half": "a random half",
+    "most": "all that are not held out",
 }
 _STORAGE_NAMES = {"uint8": "8-bit", "uint16": "16-bit", "int16": "signed 16-bit"}
 

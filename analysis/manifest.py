@@ -40,7 +40,8 @@ _LIBRARIES = (
 class Trial(Record):
     """One data set under one seed. Paths are within the run.
 
-    ``encoders`` names each variant's fitted file. Only FLIM has ``markers``.
+    ``encoders`` names each variant's fitted file. Only FLIM has ``markers``. A method that
+    trains in ``folds`` lists that of each training image.
     """
 
     dataset: str
@@ -48,6 +49,7 @@ class Trial(Record):
     markers: str = ""
     encoders: dict[str, str]
     split: Split
+    folds: tuple[int, ...] = ()
 
 
 class RunRecord(Record):

@@ -46,7 +46,7 @@ class Contender:
     intensity: Intensity
     cut: Cut
     stem: Callable[[Array], Any] = in_planes
-    own_scores: Callable[[Saliency, Example], dict[str, float]] = lambda *_: {}
+    own_scores: Callable[[Saliency, Example], dict[str, Any]] = lambda *_: {}
 
 
 def score_images(

@@ -133,6 +133,7 @@ class DataSettings(BaseSettings):
     marker_folder: Path | None = None
     patients: bool = True
     duplicate_similarity: Share = 0.7
+    duplicate_colours: Share = 0
     disks: PositiveInt = 5
     clusters: PositiveInt | None = None
     radius: Annotated[int, Field(ge=0, le=50)] = 4

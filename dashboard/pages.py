@@ -9,6 +9,7 @@ PAGES = {
     "pixels": "Pixels",
     "encoder": "Encoder",
     "attention": "Attention",
+    "lesions": "Lesions",
     "shapes": "Shapes",
     "scenes": "Scenes",
     "bags": "Bags",

@@ -64,6 +64,18 @@ def attention(
     return _study(part_of("attention", "settings"), data, out, config, workers, scheduler, settings)
 
 
+def lesions(
+    *data: str | Path,
+    out: str | Path,
+    config: str | Path | None = None,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    **settings: Any,
+) -> Run:
+    """Do what ``flimboard lesions`` does, and return the run. It is called like `study`."""
+    return _study(part_of("lesions", "settings"), data, out, config, workers, scheduler, settings)
+
+
 def shapes(
     data: str | Path,
     out: str | Path,

@@ -50,6 +50,7 @@ for command in (
     companions.shapes,
     companions.refine,
     companions.scenes,
+    companions.lesions,
 ):
     app.command()(command)
 

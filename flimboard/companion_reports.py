@@ -27,6 +27,20 @@ def print_search(run: Run) -> None:
     console.print(f"{scores.LEGEND}\n", soft_wrap=True)
 
 
+def print_lesions(run: Run) -> None:
+    """Print each detector's frames and points for each data set."""
+    from analysis.methods.lesions import scores
+
+    summary = scores.summary(run)
+    for dataset in run.manifest.datasets:
+        rows = where(summary, dataset=dataset.name)
+        frames, lesions = (count(rows[f"{noun}s"].iloc[0], noun) for noun in ("frame", "lesion"))
+        console.print(f"{dataset.label}: {lesions} in {frames}", style="bold")
+        print_rows(scores.COLUMNS, scores.as_text(rows))
+        console.print()
+    console.print(f"{scores.LEGEND}\n", soft_wrap=True)
+
+
 def print_segmentation(run: "ShapesRun") -> None:
     """Print each method's scores in each setting."""
     from analysis.methods.shapes import scores

@@ -16,13 +16,14 @@ class Detections:
 
     ``boxes`` are in order of falling ``scores``. ``saliency`` is the map at the image's size,
     as uint8: stretched, unless it is a probability. ``mask`` is true on the components behind
-    the boxes.
+    the boxes. A method that marks ``points`` gives their ``x, y``.
     """
 
     boxes: Array
     scores: Array
     saliency: Array
     mask: Array
+    points: Array | None = None
 
 
 @dataclass(frozen=True)

@@ -17,11 +17,15 @@ _AT_ONCE = 64
 
 @dataclass(frozen=True, eq=False)
 class Appearance:
-    """``colours`` holds each channel's quantiles; ``structure`` a band-passed unit thumbnail."""
+    """``colours`` holds each channel's quantiles; ``structure`` a band-passed unit thumbnail.
+
+    ``layout`` holds the colours of 6×6 parts.
+    """
 
     storage: str
     colours: Array
     structure: Array
+    layout: Array
 
 
 def appearance_of(pixels: Array) -> Appearance:
@@ -42,6 +46,7 @@ def appearance_of(pixels: Array) -> Appearance:
         pixels.dtype.name,
         np.quantile(small, [0.02, 0.25, 0.5, 0.75, 0.98], axis=(0, 1)).ravel(),
         detail / norm if norm > 1e-4 * np.abs(grey).max() else np.zeros_like(detail),
+        cv2.resize(small[_BORDER:-_BORDER, _BORDER:-_BORDER], (6, 6), interpolation=cv2.INTER_AREA),
     )
 
 
@@ -54,7 +59,19 @@ def all_similarities(some: Sequence[Appearance], others: Sequence[Appearance]) -
     """Yield the `similarities` of each of some images."""
     structures = np.array([other.structure.ravel() for other in others], np.float64)
     for block in chunked(some, _AT_ONCE):
-        sides = np.array([(one.structure, one.structure.T) for one in block])
-        poses = np.hstack([np.rot90(sides, k, (2, 3)) for k in range(4)])
-        flat = poses.reshape(-1, structures.shape[1])
+        flat = np.vstack([_poses(one.structure) for one in block])
         yield from (flat @ structures.T).reshape(len(block), 8, -1).max(axis=1)
+
+
+def colour_gaps(one: Appearance, others: Sequence[Appearance]) -> Array:
+    """Return how far an image's layout is from others', at the best turn or flip.
+
+    Frames of one scene keep their layout when things in it move, as their structure does not.
+    """
+    layouts = np.array([other.layout.ravel() for other in others])
+    return np.linalg.norm(layouts - _poses(one.layout)[:, None], axis=2).min(axis=0)
+
+
+def _poses(image: Array) -> Array:
+    sides = image, image.swapaxes(0, 1)
+    return np.array([np.rot90(side, k).ravel() for side in sides for k in range(4)])

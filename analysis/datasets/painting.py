@@ -148,6 +148,25 @@ def triangles(rng: Generator) -> Scene:
     return scene
 
 
+def capsule(rng: Generator) -> Scene:
+    """Folds of mucosa with a dark lumen and bile, in a round field; half have red lesions."""
+    scene = blank(rng, 224, tuple(rng.normal((0.7, 0.46, 0.32), 0.035)))
+    scene.image[:] *= (1 + 0.12 * scene.texture(45) + 0.03 * scene.texture(4))[..., None]
+    scene.paint(np.abs(scene.texture(70)) < 0.07, (0.4, 0.2, 0.14), opacity=0.7, blur=2)
+    scene.paint(scene.texture(50) > 1.3, (0.55, 0.45, 0.14), opacity=0.6, blur=4)
+    lumen = scene.ellipse(rng.uniform(40, 184, 2), (30, 20), rng.uniform(0, np.pi))
+    scene.paint(lumen < 1, (0.16, 0.07, 0.05), blur=7)
+    for _ in range(rng.choice([0, 0, 0, 1, 1, 2])):
+        size = rng.uniform(10, 26)
+        spot = scene.ellipse(rng.uniform(55, 169, 2), (size, 0.7 * size), rng.uniform(0, np.pi))
+        scene.mask[spot := spot + 0.15 * scene.texture(10) < 1] = True
+        scene.paint(
+            spot, rng.normal((0.6, 0.14, 0.12), 0.04), opacity=rng.uniform(0.5, 0.9), blur=2
+        )
+    scene.paint(scene.ellipse(np.full(2, 111.5), (114, 114), 0) > 1, 0)
+    return scene
+
+
 LANDSCAPES = ("field", "lake", "mountain", "waterfall")
 
 

@@ -91,6 +91,7 @@ SAMPLES = {
     "triangles": Sample(partial(_with_masks, painting.triangles), "attention"),
     "digits": Sample(_digits, "shapes", 200),
     "landscapes": Sample(_landscapes, "scenes", 160),
+    "capsule": Sample(partial(_with_masks, painting.capsule), "lesions", 60),
 }
 
 

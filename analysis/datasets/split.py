@@ -6,7 +6,7 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
-from analysis.datasets.appearance import Appearance, similarities
+from analysis.datasets.appearance import Appearance, colour_gaps, similarities
 from analysis.datasets.dataset import Dataset
 from analysis.datasets.names import read_list
 from analysis.errors import InputError
@@ -17,8 +17,8 @@ from flimcore.boxes import box_areas
 
 PAPER_BOX_FLOOR = 0.005
 
-Choice: TypeAlias = Literal["drawn", "listed", "picked", "half"]
-BY_SEED = ("picked", "half")
+Choice: TypeAlias = Literal["drawn", "listed", "picked", "half", "most"]
+BY_SEED = ("picked", "half", "most")
 
 
 class Split(Record):
@@ -43,11 +43,11 @@ def split_dataset(
     seed: int,
     *,
     use_list: bool = True,
-    half: bool = False,
+    share: Literal["half", "most"] | None = None,
 ) -> Split:
     """Split a data set for a study, so that an object is left to score.
 
-    With ``half``, half of the images train, unless the settings say which or how many.
+    A ``share`` of half, or of all but a quarter, trains unless the settings say which or how many.
     """
     has_object = np.array([bool(entry.boxes) for entry in dataset.images])
     if has_object.sum() < 2 - any(entry.markers for entry in dataset.images):
@@ -56,9 +56,9 @@ def split_dataset(
             "A study needs two such images or more: one to train on and one to score."
         )
     own = dataset.settings
-    source: Choice = "half"
-    if half and not (own.train_list or own.test_list or own.training_images):
-        chosen = np.flatnonzero(deal(families(dataset, looks), has_object, 2, seed) == 0).tolist()
+    source: Choice
+    if share and not (own.train_list or own.training_images or (own.test_list and share == "half")):
+        chosen, source = _dealt(dataset, families(dataset, looks), has_object, share, seed), share
         if not has_object[chosen].any():
             raise InputError(
                 f"{dataset.root} has objects in one patient or scene only. Add another."
@@ -155,6 +155,14 @@ def deal(families: Array, kinds: Array, parts: int, seed: int) -> Array:
     return dealt
 
 
+def _dealt(dataset: Dataset, kin: Array, has_object: Array, share: str, seed: int) -> list[int]:
+    if path := dataset.settings.test_list:
+        return np.flatnonzero(~np.isin(kin, kin[_listed(dataset, path)])).tolist()
+    # The last part gets the smaller families, and so the more scenes to be scored on.
+    parts = 2 if share == "half" else 4
+    return np.flatnonzero(deal(kin, has_object, parts, seed) < parts - 1).tolist()
+
+
 def _kin(dataset: Dataset, looks: Sequence[Appearance], index: int) -> Array:
     """Return which images are this one, its patient's, or its near-duplicates."""
     own = dataset.images[index]
@@ -163,6 +171,9 @@ def _kin(dataset: Dataset, looks: Sequence[Appearance], index: int) -> Array:
         for entry in dataset.images
     ]
     similarity = np.minimum(similarities(looks[index], looks), 1)
+    if share := dataset.settings.duplicate_colours:
+        gaps = colour_gaps(looks[index], looks)
+        similarity[gaps < share * np.median(gaps)] = np.inf
     return related | (similarity > dataset.settings.duplicate_similarity)
 
 

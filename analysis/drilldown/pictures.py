@@ -10,14 +10,14 @@ from flimcore import Array
 from flimcore.markers import Markers
 
 
-def levels(values: Array) -> Array:
-    """Stretch non-negative values over uint8, from 0 to their largest."""
-    return np.rint(values * (255 / (values.max() or 1))).astype(np.uint8)
+def levels(values: Array, top: float = 0) -> Array:
+    """Stretch non-negative values over uint8, from 0 to ``top`` or else their largest."""
+    return np.rint(values * (255 / (max(top, values.max()) or 1))).astype(np.uint8)
 
 
-def heat(values: Array) -> Array:
-    """Colour a non-negative 2-D map with viridis, from 0 to its largest value."""
-    return cv2.applyColorMap(levels(values), cv2.COLORMAP_VIRIDIS)[..., ::-1]
+def heat(values: Array, top: float = 0) -> Array:
+    """Colour a non-negative 2-D map with viridis, over its `levels`."""
+    return cv2.applyColorMap(levels(values, top), cv2.COLORMAP_VIRIDIS)[..., ::-1]
 
 
 def shrunk(picture: Array, side: int) -> Array:
@@ -56,12 +56,22 @@ def box_in_context(
     return tile
 
 
-def with_boxes(picture: Array, boxes: Array) -> Array:
+def with_boxes(picture: Array, boxes: Array, colour: str = palette.OUTCOME_COLOURS["hit"]) -> Array:
     """Outline boxes on a picture."""
     painted, thickness = picture.copy(), max(round(max(picture.shape) / 250), 1)
     for x0, y0, x1, y1 in boxes.astype(int).tolist():
-        colour = palette.rgb(palette.OUTCOME_COLOURS["hit"])
-        cv2.rectangle(painted, (x0, y0), (x1 - 1, y1 - 1), colour, thickness)
+        cv2.rectangle(painted, (x0, y0), (x1 - 1, y1 - 1), palette.rgb(colour), thickness)
+    return painted
+
+
+def with_points(picture: Array, points: Array) -> Array:
+    """Mark some ``x, y`` on a picture."""
+    painted, size = picture.copy(), max(round(max(picture.shape) / 150), 1)
+    for point in points.astype(int).tolist():
+        for colour, thickness in (("#141414", 2 * size), (palette.CONTOUR_COLOURS[3], size)):
+            cv2.drawMarker(
+                painted, point, palette.rgb(colour), cv2.MARKER_CROSS, 8 * size, thickness
+            )
     return painted
 
 

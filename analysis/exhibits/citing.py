@@ -25,6 +25,7 @@ _CITED_AS = {
     "maron1998": "Maron and Lakshmi Ratan, 1998",
     "zhang2001": "Zhang and Goldman, 2001",
     "agarwal2004": "Agarwal et al., 2004",
+    "brzeski2014": "Brzeski, 2014",
 }
 
 

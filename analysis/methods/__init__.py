@@ -59,6 +59,12 @@ METHODS = {
         "analysis.methods.scenes.cars.model:CarModel",
         experiment="analysis.methods.scenes.cars.experiment:CarsRun",
     ),
+    "lesions": Method(
+        "analysis.methods.lesions.settings:LesionSettings",
+        "analysis.methods.lesions.paper:PAPER",
+        "analysis.methods.lesions.model:LesionModel",
+        steps="analysis.methods.lesions.steps",
+    ),
 }
 
 

@@ -91,6 +91,7 @@ def detect_folder(
             "Detecting", lambda name: _detect(model, read, root, name, folder, files[name]), names
         )
         columns = ["image", "width", "height", "detections", "problem"]
+        columns += ["points"] * any("points" in row for row, _ in results)
         table = pd.DataFrame([row for row, _ in results], columns=columns).convert_dtypes()
         boxes = [box for _, own in results for box in own]
         detections = pd.DataFrame(boxes, columns=["image", *BOX_COLUMNS, "score"])
@@ -120,6 +121,8 @@ def _detect(
         folder.write(file, png_bytes(PICTURES[kind](model, found, lambda: rule.picture(pixels))))
     height, width, _ = pixels.shape
     row = {"image": name, "width": width, "height": height, "detections": len(found.boxes)}
+    if found.points is not None:
+        row["points"] = "; ".join(f"{x:.0f} {y:.0f}" for x, y in found.points)
     scores = found.scores.round(6).tolist()
     return row, [
         (name, *box, score) for box, score in zip(found.boxes.tolist(), scores, strict=True)

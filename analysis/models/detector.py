@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 
 from analysis.datasets.images import array_pixels, read_pixels
 from analysis.datasets.intensity import rule_for
-from analysis.drilldown.pictures import with_boxes
+from analysis.drilldown.pictures import with_boxes, with_points
 from analysis.errors import InputError
 from analysis.files import write_new
 from analysis.methods import FLIM, METHODS, part_of
@@ -50,10 +50,7 @@ class BaseRecipe(Record):
 
 
 class Detector(ABC):
-    """A model. Its file is a zip of NumPy arrays, with a JSON ``recipe`` and no pickle.
-
-    A saliency method's model also has ``of_result``, which makes it of a run and a row of metrics.
-    """
+    """A model. Its file is a zip of NumPy arrays, with a JSON ``recipe`` and no pickle."""
 
     recipe: BaseRecipe
 
@@ -88,6 +85,13 @@ class Detector(ABC):
     def of_file(cls, recipe: dict[str, Any], arrays: Mapping[str, Array]) -> Self:
         """Return the model that a file holds."""
 
+    @classmethod
+    def of_result(cls, run: Run, row: Mapping[Any, Any]) -> Self:
+        """Return the model behind a row of a saliency method's metrics."""
+        model = run.contender(row["dataset"], row["variant"], row["seed"]).method
+        assert isinstance(model, cls)
+        return model
+
     def prepare(self, image: ArrayLike | str | Path) -> Array:
         """Return the model's input for an image file, or for an array of stored RGB values."""
         source = image if isinstance(image, str | Path) else "The image"
@@ -104,7 +108,8 @@ class Detector(ABC):
 
     def overlay(self, picture: Array, found: Detections) -> Array:
         """Draw what was found on its image's 8-bit RGB picture."""
-        return with_boxes(picture, found.boxes)
+        boxed = with_boxes(picture, found.boxes)
+        return boxed if found.points is None else with_points(boxed, found.points)
 
     def save(self, path: str | Path, *, force: bool = False) -> None:
         """Write the model's file. Another file there is replaced only by ``force``."""

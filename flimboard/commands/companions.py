@@ -41,18 +41,49 @@ def attention(
 
     settings = options.settings_of(context, AttentionSettings)
     print_search(carry_out(data, settings, out, workers, scheduler))
-    fusion, dataset = settings.fusions[-1], ["--dataset", "NAME"] * (len(data) > 1)
-    words = [
-        "flimboard",
-        "export",
-        str(out),
-        *dataset,
-        "--variant",
-        fusion,
-        "--out",
-        f"{fusion}.flim",
-    ]
-    typer.echo(f"To keep a fusion for flimboard detect: {shlex.join(words)}")
+    _say_how_to_keep(settings.fusions[-1], out, data)
+
+
+def _say_how_to_keep(variant: str, run: Path, data: list[Path]) -> None:
+    choice = [*["--dataset", "NAME"] * (len(data) > 1), "--variant", variant]
+    words = ["flimboard", "export", str(run), *choice, "--out", f"{variant}.flim"]
+    typer.echo(f"To keep a model for flimboard detect: {shlex.join(words)}")
+
+
+def lesions(
+    context: typer.Context,
+    data: Annotated[list[Path], Argument(help="Folders of frames with masks or boxes.")],
+    out: NewRun,
+    config: options.Config = None,
+    detectors: Annotated[
+        str | None,
+        Option(
+            help="Some of ensemble, one-model, colour-only, no-hard, colour-map. "
+            "[default: ensemble,one-model,colour-map]"
+        ),
+    ] = None,
+    recipe: Annotated[str | None, Option(help="short (the default), or full for a GPU.")] = None,
+    weights: Annotated[
+        Path | None, Option(help="A folder with the backbone's weights. [default: the model hub]")
+    ] = None,
+    folds: Annotated[int | None, Option(help="[default: 6]")] = None,
+    epochs: Annotated[int | None, Option(help="In each round. [default: 2]")] = None,
+    patches: Annotated[int | None, Option(help="In an epoch. [default: 10000]")] = None,
+    side: Annotated[int | None, Option(help="Of a patch, in pixels. [default: 64]")] = None,
+    seeds: Annotated[int | None, Option(help="How many splits. [default: 1]")] = None,
+    classes: options.Classes = None,
+    train_list: Annotated[Path | None, Option(help="The frames to train on.")] = None,
+    test_list: Annotated[Path | None, Option(help="The frames to score.")] = None,
+    workers: Threads = None,
+    scheduler: options.Scheduler = None,
+) -> None:
+    """Train an ensemble of MobileNets to find lesions in capsule-endoscopy frames."""
+    from analysis.methods.lesions.settings import LesionSettings
+    from flimboard.companion_reports import print_lesions
+
+    settings = options.settings_of(context, LesionSettings)
+    print_lesions(carry_out(data, settings, out, workers, scheduler))
+    _say_how_to_keep(settings.middle.name, out, data)
 
 
 _Distance = Annotated[str | None, Option(help="Between shapes: l2 (the default) or area.")]

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 
 def sample(
-    kind: Literal["eggs", "ships", "brain", "triangles", "digits", "landscapes"],
+    kind: Literal["eggs", "ships", "brain", "triangles", "digits", "landscapes", "capsule"],
     out: Annotated[Path, Option(metavar="DATA", help="A new folder for the images and masks.")],
     images: Annotated[
         int | None, Option(min=1, help="How many images. [default: 30, or as the kind needs]")

@@ -12,7 +12,6 @@ from analysis.methods.attention.fusions import FUSIONS, Fusion
 from analysis.methods.attention.search import fixations
 from analysis.methods.attention.settings import AttentionSettings
 from analysis.models.detector import BaseRecipe, Detector, NewerModelError
-from analysis.run import Run
 from flimcore import Array
 from flimcore.boxes import Cut, Detections, detect
 from flimcore.layers import Grid, Layer, Saliency, as_layers
@@ -72,10 +71,3 @@ class FusionModel(Detector):
             raise NewerModelError
         fusion = kind(*(arrays[field.name] for field in fields(kind)))
         return cls(fusion, FusionRecipe.model_validate(recipe))
-
-    @classmethod
-    def of_result(cls, run: Run, row: Mapping[Any, Any]) -> Self:
-        """Return the model behind a row of a run's metrics."""
-        model = run.contender(row["dataset"], row["variant"], row["seed"]).method
-        assert isinstance(model, cls)
-        return model

@@ -46,7 +46,7 @@ def plan_trials(
     trials = []
     for seed in range(settings.seeds):
         split_seed = settings.split_seed + seed * settings.resplit
-        split = split_dataset(dataset, looks, split_seed, use_list=False, half=True)
+        split = split_dataset(dataset, looks, split_seed, use_list=False, share="half")
         images = [(entry.name, entry.digest) for entry in map(dataset.entry, split.training)]
         shared = (VERSION, images, dataset.preprocessing, split.box_floor, own, seed)
         files = {name: f"encoders/{digest(shared, name)}.npz" for name in settings.fusions}

@@ -82,7 +82,7 @@ def object_cases(root: Path, settings: ShapeSettings, workers: Workers) -> tuple
     """Return training and test cases, from the objects of a data set's two halves."""
     dataset, looks = read_dataset(root, settings.data, workers=workers)
     require_masks(dataset)
-    split = split_dataset(dataset, looks, settings.seed, use_list=False, half=True)
+    split = split_dataset(dataset, looks, settings.seed, use_list=False, share="half")
 
     def cases(names: Sequence[str], most: int, hidden: float) -> Cases:
         objects = list(some_objects(dataset, names, most, settings.seed).items())

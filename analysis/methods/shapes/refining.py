@@ -57,7 +57,9 @@ class RefinedModel(Detector):
         numbers = {tuple(box): number for number, box in enumerate(parts.boxes.tolist(), 1)}
         boxes, mask = found.boxes.copy(), np.zeros_like(found.mask)
         for place, box in enumerate(found.boxes):
-            number = numbers[tuple(box.tolist())]
+            if not (number := numbers.get(tuple(box.tolist()))):  # Windows may overlap.
+                mask[box[1] : box[3], box[0] : box[2]] = True
+                continue
             own = _pixels(parts, number)
             if place < MOST_REDRAWN:
                 window, feature = Window.around(box), _mean_feature(layer, *own)
