@@ -182,9 +182,9 @@ def _resolved(dataset: Dataset) -> dict[str, object]:
     return dataset.settings.model_dump(exclude=set(PATH_SETTINGS))
 
 
-def library_versions() -> dict[str, str]:
+def library_versions(*more: str) -> dict[str, str]:
     """Return the versions of flimboard and of the libraries that its numbers depend on."""
-    return {"flimboard": VERSION} | {name: version(name) for name in _LIBRARIES}
+    return {"flimboard": VERSION} | {name: version(name) for name in (*_LIBRARIES, *more)}
 
 
 def write_manifest(folder: Path, record: RunRecord) -> None:

@@ -179,6 +179,11 @@ class StudySettings(DataSettings):
         """How many channels a layer may have."""
 
     @property
+    def libraries(self) -> tuple[str, ...]:
+        """The libraries of an extra that the results depend on."""
+        return ()
+
+    @property
     def middle(self) -> Variant:
         """The variant that stands for the others where one is needed."""
         return self.variants[-1]

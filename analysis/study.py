@@ -59,7 +59,7 @@ def plan_study(
         trials += steps_of(settings.method).plan_trials(dataset, looks, settings)
     return Manifest(
         method=settings.method,
-        versions=library_versions(),
+        versions=library_versions(*settings.libraries),
         settings=settings,
         datasets=tuple(datasets),
         trials=tuple(trials),

@@ -6,6 +6,7 @@ The two runs take about half an hour, and are kept.
 import cv2
 import numpy as np
 import pandas as pd
+from scipy.ndimage import binary_erosion
 from sklearn.linear_model import LogisticRegression
 
 import flimboard
@@ -74,19 +75,24 @@ def scanning(model: LesionModel, dataset: Dataset, names: tuple[str, ...]) -> No
 def borders(run: flimboard.Run, model: LesionModel) -> None:
     """Print how well what lies outside the field tells the class, and F1 where it tells nothing."""
     dataset, split = run.manifest.datasets[0], run.manifest.trials[0].split
-    outside = ~in_view(model.members[0].palette.field, (64, 64))
-
-    def silhouettes(names: tuple[str, ...]) -> Array:
-        pictures = (cv2.resize(dataset.load(name).picture, (64, 64)) for name in names)
-        return np.array([each.max(axis=2)[outside] > 10 for each in pictures])
-
+    field = in_view(model.members[0].palette.field, (200, 200))
+    rim, table = (
+        field & ~binary_erosion(field, iterations=3),
+        scores.frames(run, variant="ensemble"),
+    )
+    lit, unseen = (
+        np.array([cv2.resize(dataset.load(n).picture, (200, 200)).max(axis=2) > 10 for n in names])
+        for names in (split.training, table["image"])
+    )
     truth = [bool(dataset.entry(name).boxes) for name in split.training]
-    guesser = LogisticRegression(max_iter=1000).fit(silhouettes(split.training), truth)
-    table = scores.frames(run, variant="ensemble")
-    guesses = guesser.predict(silhouettes(tuple(table["image"])))
+    by_border, by_rim = (
+        LogisticRegression(max_iter=1000).fit(lit[:, part], truth).predict(unseen[:, part])
+        for part in (~field, rim)
+    )
     cases = {
-        "the border alone": table.assign(predicted=guesses),
-        "the ensemble, where the border looks normal": table[~guesses],
+        "what is lit outside the field": table.assign(predicted=by_border),
+        "what is lit on its inner rim": table.assign(predicted=by_rim),
+        "the ensemble, where the border looks normal": table[~by_border],
     }
     rows = [
         {"": name, "frames": len(own), "with lesions": own["truth"].sum()}

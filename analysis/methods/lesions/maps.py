@@ -80,7 +80,8 @@ def _gradient(colours: Array, view: Array) -> Array:
     """The edge of the field is no contour."""
     grey = brightness_of(colours)
     across, down = (cv2.Sobel(grey, cv2.CV_32F, dx, 1 - dx, scale=1 / 8) for dx in (1, 0))
-    return cv2.magnitude(across, down) * cv2.erode(view.view(np.uint8), _AROUND)
+    # OpenCV's magnitude rounds otherwise from call to call, which training would magnify.
+    return np.sqrt(across**2 + down**2) * cv2.erode(view.view(np.uint8), _AROUND)
 
 
 def _clearness(regions: Array, gradient: Array) -> Array:

@@ -49,12 +49,12 @@ class Network:
     def logits(self, patches: Array) -> Array:
         """Return each patch's log odds of showing a lesion."""
         parts = sliced(patches, max(_PIXELS_AT_ONCE // patches.shape[1] ** 2, 1))
-        with _own_cores(), torch.inference_mode():
+        with _threads(free_cores()), torch.inference_mode():
             return torch.cat([self.module(self._input(part)) for part in parts]).cpu().numpy()[:, 0]
 
     def embeddings(self, patches: Array) -> Array:
         """Return what the classifier sees of each patch."""
-        with _own_cores(), torch.inference_mode():
+        with _threads(free_cores()), torch.inference_mode():
             features = self.module.forward_features(self._input(patches))
             return self.module.forward_head(features, pre_logits=True).cpu().numpy()
 
@@ -66,7 +66,8 @@ class Network:
         norms = [each for each in self.module.modules() if isinstance(each, torch.nn.BatchNorm2d)]
         for batches in epochs:
             self.module.train()
-            with _own_cores():
+            # Sums on several threads round otherwise, which training would magnify.
+            with _threads(1):
                 for batch, labels in batches:
                     seen += len(batch)
                     done = seen / (patches + len(batch))
@@ -90,10 +91,10 @@ class Network:
 
 
 @contextmanager
-def _own_cores() -> Iterator[None]:
-    """Hold PyTorch to this thread's share of the cores."""
+def _threads(count: int) -> Iterator[None]:
+    """Hold PyTorch to so many threads."""
     before = torch.get_num_threads()
-    torch.set_num_threads(free_cores())
+    torch.set_num_threads(count)
     try:
         yield
     finally:

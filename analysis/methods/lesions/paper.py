@@ -19,7 +19,7 @@ from analysis.exhibits.panels import CHARTS, PICTURES, Group, Key
 from analysis.exhibits.typesetting import Cell, Table
 from analysis.methods.lesions import scores
 from analysis.methods.lesions.drawing import MOST_WINDOWS, seven_maps, stages
-from analysis.methods.lesions.settings import DETECTORS, LesionSettings
+from analysis.methods.lesions.settings import LesionSettings
 from analysis.methods.lesions.training import HARD_SHARE
 from analysis.scoring import where
 from analysis.words import count, listing
@@ -141,7 +141,7 @@ def _detectors(draft: Draft) -> Iterator[str | Cite]:
         f", within the field of view that the frames share, and compared {listing(draft.rivals)}. "
         "Windows had 0.1, 0.2, 0.33 and 0.5 of a frame's side."
     )
-    if any(DETECTORS[name].channels for name in draft.rivals):
+    if settings.libraries:
         yield (
             f"In each fold, a pretrained {settings.backbone} learned from {settings.patches:,} "
             f"augmented patches of {settings.side} pixels, in two rounds of "

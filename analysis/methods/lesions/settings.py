@@ -67,6 +67,11 @@ class LesionSettings(StudySettings):
         return list(map(Variant, self.detectors))
 
     @property
+    def libraries(self) -> tuple[str, ...]:
+        """What the networks need, if there are any."""
+        return ("torch", "timm") * any(DETECTORS[name].channels for name in self.detectors)
+
+    @property
     def middle(self) -> Variant:
         """The fullest of the detectors."""
         return self.variants[0]

@@ -42,8 +42,7 @@ def plan_trials(
     """Hold out a quarter for each seed, and deal the rest into folds, keeping families whole."""
     if len(dataset.preprocessing.channels) != 3:
         raise InputError(f"The lesion detector needs RGB frames, and {dataset.root} has others.")
-    networks = any(DETECTORS[name].channels for name in settings.detectors)
-    start = digest(pretrained_file(settings).read_bytes()) if networks else ""
+    start = digest(pretrained_file(settings).read_bytes()) if settings.libraries else ""
     kin, trials = families(dataset, looks), []
     has_lesion = np.array([bool(entry.boxes) for entry in dataset.images])
     for seed in range(settings.seeds):

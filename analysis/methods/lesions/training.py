@@ -76,7 +76,8 @@ class Fold:
 
     def without_network(self, file: BinaryIO) -> None:
         """Fit the palette alone."""
-        self._finish(self._blank(), time.monotonic(), file)
+        start = time.monotonic()
+        self._finish(self._blank(), start, file)
 
     @cached_property
     def _field(self) -> Array:
