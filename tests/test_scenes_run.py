@@ -24,6 +24,8 @@ def data(tmp_path_factory):
     (root / "lake").rename(root / "=lake")
     for number in range(3):
         cv2.imwrite(root / f"field/copy{number}.jpg", cv2.imread(root / "field/0001.png"))
+    (root / "test/mountain").mkdir(parents=True)
+    (root / "mountain").rename(root / "test/mountain/2024")
     write(root.parent / "dark.txt", "patch all at 0 0 size 8 8\nall.brightness < 0.4")
     return root
 
@@ -54,7 +56,7 @@ def cars(real_data, tmp_path_factory, shelf):
 def test_ap_is_of_images_that_nothing_was_learned_from_or_chosen_on(run):
     album, table = run.album, pd.read_csv(run.folder / "retrieval.csv")
     assert list(table)[:5] == ["seed", "concept", "method", "scheme", "ap"]
-    assert "'=lake" in set(table["concept"])
+    assert set(table["concept"]) == {"'=lake", "field", "mountain", "waterfall"}
     copies = [n for n, name in enumerate(album.names) if "copy" in name or "0001" in name]
     assert len(set(album.pool[copies])) == 1
     for row in run.rankings.itertuples():
@@ -109,7 +111,7 @@ def test_the_page_learns_from_clicks_and_links_its_charts(page, shelf_address, r
     ranking.locator("[title^='field/']").first.click()
     expect(page.get_by_text("1 positive, 0 negatives")).to_be_visible()
     page.goto(page.url.replace("mark=positive", "mark=negative"))
-    ranking.locator("[title^='mountain/']").first.click()
+    ranking.locator("[title^='waterfall/']").first.click()
     expect(page.get_by_text("1 positive, 1 negative")).to_be_visible()
     retrain.click()
     expect(page.get_by_text("the first 24 are bright")).to_be_visible()

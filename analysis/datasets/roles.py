@@ -119,6 +119,12 @@ def _fit(image: File, truth: File) -> tuple[int, ...]:
     )
 
 
+def names_a_split(folder: str) -> bool:
+    """Tell a folder such as *train* or *seg_test* from one whose name says what it holds."""
+    words = _without_roles(_split(folder))
+    return bool(words) and _SPLIT_WORDS.issuperset(words)
+
+
 def patients(images: list[File]) -> list[str | None]:
     """Return each image's patient: the first folder in which the images' paths differ."""
     paths = [

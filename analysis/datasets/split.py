@@ -70,6 +70,8 @@ def split_dataset(
     asked = np.array([bool(entry.truth) for entry in dataset.images])
     if path := dataset.settings.test_list:
         asked &= np.isin(np.arange(len(names)), _listed(dataset, path))
+        if not has_object[asked].any():
+            raise InputError(f"{path} names no image that has an object. Add one.")
     if not has_object[asked & ~kin].any():
         raise InputError(
             f"{dataset.root} has no object left to score: each is in a training image, in its "

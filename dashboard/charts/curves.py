@@ -47,21 +47,21 @@ def threshold_chart(result: Result, threshold: float) -> Figure:
     line = _line(
         result, [result], shown["recall"], shown["precision"], shown["confidence"], _PR_HOVER
     )
-    last = curve[curve["confidence"] >= threshold][-1:]
-    ring = {
-        "x": last["recall"],
-        "y": last["precision"],
+    mark = ring(curve[curve["confidence"] >= threshold], line["line"]["color"])
+    return figure("Precision and recall, by confidence", curve, [line, mark], *_PR_AXES)
+
+
+def ring(passed: pd.DataFrame, colour: str) -> dict[str, Any]:
+    """Return the trace that marks the last of a curve's rows."""
+    return {
+        "x": passed["recall"][-1:],
+        "y": passed["precision"][-1:],
         "mode": "markers",
-        "marker": {
-            "size": 15,
-            "symbol": "circle-open",
-            "color": line["line"]["color"],
-            "line": {"width": 2.5},
-        },
+        "marker": {"size": 15, "symbol": "circle-open", "color": colour, "line": {"width": 2.5}},
         "hoverinfo": "skip",
+        "showlegend": False,
         "cliponaxis": False,
     }
-    return figure("Precision and recall, by confidence", curve, [line, ring], *_PR_AXES)
 
 
 def _corners(curve: pd.DataFrame) -> pd.DataFrame:

@@ -8,6 +8,7 @@ import pandas as pd
 
 from analysis import palette
 from dashboard.charts import UNIT_AXIS, Figure, figure, label
+from dashboard.charts.curves import ring
 from flimcore import Array
 
 _AXES = ({"title": "Recall", **UNIT_AXIS}, {"title": "Precision", **UNIT_AXIS})
@@ -46,22 +47,13 @@ def cut_chart(
         "marker": {"size": 3},
         "hovertemplate": "recall %{x:.2f}, precision %{y:.2f}<extra></extra>",
     }
-    last = curve[passed][-1:]
-    ring = {
-        "x": last["recall"],
-        "y": last["precision"],
-        "mode": "markers",
-        "marker": {
-            "size": 15,
-            "symbol": "circle-open",
-            "color": palette.ACCENT,
-            "line": {"width": 2.5},
-        },
-        "hoverinfo": "skip",
-        "showlegend": False,
-        "cliponaxis": False,
-    }
-    return figure(title, curve, [*beside, own, ring], *_AXES, showlegend=bool(others))
+    return figure(
+        title,
+        curve,
+        [*beside, own, ring(curve[passed], palette.ACCENT)],
+        *_AXES,
+        showlegend=bool(others),
+    )
 
 
 def ranked_points(

@@ -139,10 +139,11 @@ def _ranking(
 
 def _charts(search: Search, concept: str, scheme: str, projection: str, cut: int) -> None:
     run, curve = search.run, search.curve(concept)
-    stored = scores.curves(run, concept, scheme, methods := scores.compared(run)[:3])
+    methods = scores.compared(run)[:3]
+    stored = scores.curves(run, concept, scheme, methods, search.examples.rows.tolist())
     others = {m: (where(stored, method=m), colour) for m, colour in scores.colours(methods).items()}
     figure = cut_chart(
-        "Precision and recall on the test images",
+        "Precision and recall of the unmarked test images",
         curve,
         curve["cut"] <= cut,
         "this ranking",

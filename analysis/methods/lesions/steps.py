@@ -29,6 +29,7 @@ from analysis.run import Run
 from analysis.scoring import Contender
 from analysis.tasks import Task, Workers
 from analysis.version import VERSION
+from analysis.words import count
 from flimcore.boxes import Cut
 from flimcore.layers import Saliency
 
@@ -45,6 +46,12 @@ def plan_trials(
     start = digest(pretrained_file(settings).read_bytes()) if settings.libraries else ""
     kin, trials = families(dataset, looks), []
     has_lesion = np.array([bool(entry.boxes) for entry in dataset.images])
+    if has_lesion.all():
+        bare = count(len(dataset.images_without_truth), "frame")
+        raise InputError(
+            f"{dataset.root} has no normal frame, and {bare} with no truth. Give each normal frame "
+            "an empty mask or label file."
+        )
     for seed in range(settings.seeds):
         split_seed = settings.split_seed + seed * settings.resplit
         split = split_dataset(dataset, looks, split_seed, use_list=False, share="most")

@@ -13,7 +13,7 @@ from analysis.datasets.appearance import Appearance, all_similarities, appearanc
 from analysis.datasets.images import read_pixels
 from analysis.datasets.intensity import Profile, choose_preprocessing, profile_of
 from analysis.datasets.layout import find_images
-from analysis.datasets.roles import shared_start
+from analysis.datasets.roles import names_a_split, shared_start
 from analysis.datasets.split import deal, joined
 from analysis.drilldown.pictures import jpeg_bytes, picture_in
 from analysis.errors import InputError
@@ -136,10 +136,10 @@ def read_album(root: Path, settings: SceneSettings, workers: Workers) -> Reading
 
 
 def _classes(root: Path, names: list[str]) -> list[str]:
-    """Return each image's class, which is its own folder."""
+    """Return each image's class, the first folder in which the paths differ, splits aside."""
     if len(names) > MOST_IMAGES:
         raise InputError(f"{root} has {len(names):,} images, and the limit is {MOST_IMAGES:,}.")
-    folders = [name.split("/")[:-1] for name in names]
+    folders = [[f for f in name.split("/")[:-1] if not names_a_split(f)] for name in names]
     depth = shared_start(folders)
     loose = [name for name, own in zip(names, folders, strict=True) if len(own) == depth]
     if loose:
@@ -147,9 +147,7 @@ def _classes(root: Path, names: list[str]) -> list[str]:
             f"{root} has {count(len(loose), 'image')} in no class, such as {loose[0]}. Put each "
             "image in the folder of its class, with two classes or more."
         )
-    if len(set(classes := [own[-1] for own in folders])) < 2:
-        raise InputError(f"{root} has the one class {classes[0]}. Add a folder of other images.")
-    return classes
+    return [own[depth] for own in folders]
 
 
 def _describe(picture: Array, encoder: Encoder) -> dict[str, object]:

@@ -77,18 +77,25 @@ def colours(methods: Sequence[str]) -> dict[str, str]:
     return others | {DIVERSE_DENSITY: "#d55e00"}
 
 
-def curves(run: ScenesRun, concept: str, scheme: str, methods: Sequence[str]) -> pd.DataFrame:
-    """Return, over the seeds, precision by ``recall`` and the recall ``found`` by ``retrieved``."""
-    truth, tables = run.album.shows(concept)[~run.album.pool], []
+def curves(
+    run: ScenesRun, concept: str, scheme: str, methods: Sequence[str], without: Sequence[int] = ()
+) -> pd.DataFrame:
+    """Return, over the seeds, precision by ``recall`` and the recall ``found`` by ``retrieved``.
+
+    They are of the test images, ``without`` some rows of the album.
+    """
+    kept = ~np.isin(test := np.flatnonzero(~run.album.pool), without)
+    truth, tables = run.album.shows(concept)[test[kept]], []
+    total = max(truth.sum(), 1)
     retrieved = np.linspace(0, len(truth), _POINTS).round().astype(int)
     for method in methods:
         seeds = []
         for scores in where(run.rankings, concept=concept, scheme=scheme, method=method)["scores"]:
             # Images lie in order of class, which must not settle ties: mistakes go first.
-            order = np.lexsort((truth, -scores))
-            ranked = pd.DataFrame({"score": scores[order], "match_50": truth[order] - 1})
-            found = np.append(0, truth[order].cumsum())[retrieved] / truth.sum()
-            seeds.append(interpolated_curve(ranked, truth.sum()).assign(found=found))
+            order = np.lexsort((truth, -scores[kept]))
+            ranked = pd.DataFrame({"score": scores[kept][order], "match_50": truth[order] - 1})
+            found = np.append(0, truth[order].cumsum())[retrieved] / total
+            seeds.append(interpolated_curve(ranked, total).assign(found=found))
         mean = pd.concat(seeds).groupby(level=0).mean()
         tables.append(
             mean.assign(retrieved=retrieved, concept=concept, scheme=scheme, method=method)

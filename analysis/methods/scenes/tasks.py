@@ -24,6 +24,8 @@ def task_for(data: Path, asked: str | None = None) -> tuple[str, Path]:
     """Return the task that is asked for or else fits the data, and the file or folder for it."""
     if asked not in (None, *TASKS):
         raise InputError(f"{asked!r} is no task. Choose among {', '.join(TASKS)}.")
+    if not data.exists():
+        raise InputError(f"{data} does not exist. Give a folder of classes or of cars, or a table.")
     entries = sorted(data.glob("[!.]*"))
     tables = (
         [data] if data.is_file() else [p for p in entries if p.suffix.lower() in TABLE_SUFFIXES]

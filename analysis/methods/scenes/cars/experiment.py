@@ -12,6 +12,7 @@ from analysis import palette
 from analysis.datasets.images import read_pixels
 from analysis.datasets.intensity import choose_preprocessing, profile_of
 from analysis.drilldown.pictures import picture_in, png_bytes
+from analysis.errors import InputError
 from analysis.experiments import Experiment
 from analysis.files import atomic, digest, read_csv, write_csv
 from analysis.manifest import ExperimentRecord
@@ -118,6 +119,8 @@ def run_cars(root: Path, out: Path, settings: CarSettings, workers: Workers) -> 
     )
     # Only brightness counts, so a model of grey patches takes colour images too.
     rule = replace(rule, channels=(0, 1, 2), stored_channels=3, some_grey=True)
+    if all(pixels[name].shape[1] < settings.least_width for name in scenes):
+        raise InputError(f"No scene is {settings.least_width} pixels wide. Lower --least-width.")
     truth = [own.tolist() for own in cars.corners.values()]
     content = digest(list(pixels), truth, *(own.tobytes() for own in pixels.values()))
     with CarsRun.writing(out, ExperimentRecord.of(root, settings, "scenes", content)) as run:
