@@ -2,14 +2,14 @@ PYTHON ?= python3
 BIN := .venv/bin
 EXAMPLE := data/runs/example/metrics.csv
 
-.PHONY: run test lint browser latex
+.PHONY: run test lint browser programs
 
 run: .venv/.app | $(EXAMPLE)
 	$(BIN)/streamlit run streamlit_app.py
 
-# Two processes share the cores, so idle threads should sleep and not spin.
-test: .venv/.dev browser latex
-	OMP_WAIT_POLICY=passive $(BIN)/pytest --numprocesses 2 --dist loadgroup
+# Three processes share the cores, so idle threads should sleep and not spin.
+test: .venv/.dev browser
+	OMP_WAIT_POLICY=passive OPENBLAS_THREAD_TIMEOUT=16 $(BIN)/pytest --numprocesses 3 --dist loadgroup
 
 lint: .venv/.dev
 	$(BIN)/ruff check .
@@ -17,17 +17,15 @@ lint: .venv/.dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# The system's Chromium where there is one or root can install one, or else Playwright's own.
-browser: .venv/.dev
-	command -v chromium \
-	|| { [ "$$(id -u)" = 0 ] && apt-get update -qq && apt-get install -y -qq chromium; } \
-	|| $(BIN)/playwright install chromium
+# The system's Chromium, or else Playwright's own.
+browser: .venv/.dev programs
+	command -v chromium || $(BIN)/playwright install chromium
 
-# For the test that the exhibits compile. Where it cannot be installed, that test skips.
-latex:
-	command -v pdflatex || [ "$$(id -u)" != 0 ] \
+# Chromium and LaTeX, where root can install them. Without LaTeX, one test skips.
+programs:
+	{ command -v chromium && command -v pdflatex; } || [ "$$(id -u)" != 0 ] \
 	|| { apt-get update -qq && apt-get install -y -qq --no-install-recommends \
-		texlive-latex-recommended lmodern; }
+		chromium fonts-liberation texlive-latex-recommended lmodern; }
 
 $(EXAMPLE): | .venv/.app
 	$(BIN)/flimboard sample eggs --out data/runs/synthetic-data/eggs

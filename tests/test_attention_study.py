@@ -194,7 +194,7 @@ def test_the_pages_show_fusions_alone_and_beside_flim(page, shelf_address, run, 
     expect(page.locator(".fb-card")).to_have_count(5 + 5 + 42 + 3)
     page.get_by_role("button", name="fuzzy").first.click()
     expect(page.get_by_text("Consequents, by")).to_be_visible()
-    page.get_by_text("red–green 2–5", exact=True).click()
+    page.get_by_role("button", name="by this map red–green 2–5").click()
     wait_for_view(page, "variadic, layer 1")
     assert (query(page)["colour"], query(page)["channel"]) == ("channel", "6")
     pick(page, "Beside", "flim")
