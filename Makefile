@@ -2,14 +2,14 @@ PYTHON ?= python3
 BIN := .venv/bin
 EXAMPLE := data/runs/example/metrics.csv
 
-.PHONY: run test lint browser programs
+.PHONY: run test lint browser programs umap
 
 run: .venv/.app | $(EXAMPLE)
 	$(BIN)/streamlit run streamlit_app.py
 
-# Three processes share the cores, so idle threads should sleep and not spin.
+# Two processes share the cores, so idle threads should sleep and not spin.
 test: .venv/.dev browser
-	OMP_WAIT_POLICY=passive OPENBLAS_THREAD_TIMEOUT=16 $(BIN)/pytest --numprocesses 3 --dist loadgroup
+	OMP_WAIT_POLICY=passive OPENBLAS_THREAD_TIMEOUT=16 $(BIN)/pytest --numprocesses 2 --dist loadgroup
 
 lint: .venv/.dev
 	$(BIN)/ruff check .
@@ -19,13 +19,18 @@ lint: .venv/.dev
 
 # The system's Chromium, or else Playwright's own.
 browser: .venv/.dev programs
-	command -v chromium || $(BIN)/playwright install chromium
+	command -v chromium-headless-shell || command -v chromium || $(BIN)/playwright install chromium
 
 # Chromium and LaTeX, where root can install them. Without LaTeX, one test skips.
 programs:
-	{ command -v chromium && command -v pdflatex; } || [ "$$(id -u)" != 0 ] \
+	{ command -v chromium-headless-shell && command -v pdflatex; } || [ "$$(id -u)" != 0 ] \
 	|| { apt-get update -qq && apt-get install -y -qq --no-install-recommends \
-		chromium fonts-liberation texlive-latex-recommended lmodern; }
+		chromium-headless-shell fonts-liberation texlive-latex-recommended lmodern; }
+
+# umap-learn compiles for a minute on first use, which a spare core can do during the installs.
+umap: .venv/.app
+	$(BIN)/python -c "import numpy, umap; \
+	umap.UMAP(compatibility_layout=False, random_state=0).fit(numpy.random.rand(50, 3))"
 
 $(EXAMPLE): | .venv/.app
 	$(BIN)/flimboard sample eggs --out data/runs/synthetic-data/eggs

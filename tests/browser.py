@@ -42,7 +42,9 @@ def serving(*command, cwd=None, host="localhost"):
 
 
 def chromium_path(playwright):
-    return shutil.which("chromium") or playwright.chromium.executable_path
+    """The headless shell opens a page with a third less work than the whole browser."""
+    installed = shutil.which("chromium-headless-shell") or shutil.which("chromium")
+    return installed or playwright.chromium.executable_path
 
 
 def launch(playwright):

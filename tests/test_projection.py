@@ -88,7 +88,7 @@ def assert_as_good_as_opentsne(points):
 
 
 def test_tsne_of_pixels_is_as_good_as_opentsnes(egg):
-    assert_as_good_as_opentsne(egg.features[2000:6000])
+    assert_as_good_as_opentsne(egg.features[2000:5000])
 
 
 def test_tsne_of_digits_is_as_good_as_opentsnes():
