@@ -32,7 +32,7 @@ def widget(name: str, value: object, on_change: Callable[[Any], None]) -> dict[s
     """Return the key and callback for a widget that starts at a ``value`` from the address.
 
     When the address moves without it, a new widget takes its place. The browser may yet report
-    the old one's value, which would otherwise count as a choice and undo the step.
+    the old one's value, or that of a widget which has left the page. Neither is a choice.
     """
     keys = st.session_state.setdefault("widget_keys", {})
     if name not in keys or st.session_state.get(keys[name]) != value:
@@ -40,8 +40,10 @@ def widget(name: str, value: object, on_change: Callable[[Any], None]) -> dict[s
     key = keys[name]
 
     def changed() -> None:
-        if key == keys[name]:
-            on_change(st.session_state[key])
+        nonlocal value
+        if key == keys[name] and st.session_state[key] != value:
+            value = st.session_state[key]
+            on_change(value)
 
     return {"key": key, "on_change": changed}
 

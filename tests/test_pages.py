@@ -70,8 +70,8 @@ def test_overview_sets_decoders_side_by_side_and_each_opens_on_the_other_pages(p
         expect(page.get_by_text("its sign in the mean decoder")).to_be_visible()
 
 
-def test_a_late_report_of_the_old_choices_does_not_undo_a_step(page, address):
-    """A rerun on a timer reports what the widgets hold, which may lag behind the address."""
+def listen(page):
+    """Return the page's sockets and what it sends on them, so that a test can send it again."""
     sockets, reruns = [], []
 
     def relay(socket):
@@ -79,6 +79,27 @@ def test_a_late_report_of_the_old_choices_does_not_undo_a_step(page, address):
         socket.on_message(lambda sent: (reruns.append(BackMsg.FromString(sent)), server.send(sent)))
 
     page.route_web_socket("**/stream", relay)
+    return sockets, reruns
+
+
+def test_a_late_report_of_a_widget_that_has_gone_keeps_the_selection(page, address):
+    sockets, reruns = listen(page)
+    selection = Selection(Grid(), np.eye(400, dtype=bool)).to_text()
+    page.goto(f"{address}/?run=schisto&page=pixels&selection={selection}")
+    expect(page.get_by_text("400 pixels selected")).to_be_visible()
+    settle(page)
+    open_page(page, "Overview")
+    expect(page.locator(".st-key-page_overview .fb-chart").first).to_be_visible()
+    settle(page)
+    late = [each for each in reruns if each.HasField("rerun_script")][-1]
+    late.rerun_script.query_string = f"run=schisto&page=pixels&selection={selection}"
+    sockets[0].send(late.SerializeToString())
+    expect(page.get_by_text("400 pixels selected")).to_be_visible()
+
+
+def test_a_late_report_of_the_old_choices_does_not_undo_a_step(page, address):
+    """A rerun on a timer reports what the widgets hold, which may lag behind the address."""
+    sockets, reruns = listen(page)
     page.goto(f"{address}/?run=schisto&page=overview")
     pick(page, "Metric", "µAP")
     expect(page.get_by_role("heading").first).to_contain_text("µAP")
