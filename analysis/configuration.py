@@ -3,7 +3,7 @@
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from pydantic import ValidationError
 
@@ -13,12 +13,10 @@ from analysis.errors import InputError, describe_problem
 from analysis.settings import PATH_SETTINGS, BaseSettings
 from flimcore.architecture import BlockShape
 
-Kind = TypeVar("Kind", bound=BaseSettings)
-
 _PATHS = ("architecture", *PATH_SETTINGS)
 
 
-def load_settings(
+def load_settings[Kind: BaseSettings](
     kind: type[Kind],
     config: Path | None,
     options: Mapping[str, Any],

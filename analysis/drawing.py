@@ -87,7 +87,7 @@ class Easel:
         # An administrator may write anywhere, but a folder marked read-only is meant to stay so.
         return os.access(nearest, os.W_OK) and bool(nearest.stat().st_mode & 0o222)
 
-    def copied_to(self, folder: Path) -> "Easel":
+    def copied_to(self, folder: Path) -> Easel:
         """Return an easel that keeps its markers in a folder, which starts with copies of these."""
         names = seeds_names(self.names)
         for name, file in ({} if folder.exists() else self.marked()).items():
@@ -173,7 +173,7 @@ class Easel:
         def look(name: str) -> Array | None:
             try:
                 return self._colours_of(name)
-            except (InputError, OSError):
+            except InputError, OSError:
                 return None  # It is not suggested, and says what is wrong when it is opened.
 
         looks = Workers().map("Looking", look, names)

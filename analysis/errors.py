@@ -28,7 +28,7 @@ def explain(error: InputError | OSError) -> str:
     return str(error)
 
 
-def describe_problem(error: "ValidationError", known: list[str]) -> tuple[str, str]:
+def describe_problem(error: ValidationError, known: list[str]) -> tuple[str, str]:
     """Return the key of the first value that was refused, and why, in a user's words."""
     problem = error.errors()[0]
     reason = problem["msg"].removeprefix("Value error, ")

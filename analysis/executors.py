@@ -8,14 +8,13 @@ from concurrent.futures import BrokenExecutor, CancelledError, Executor
 from contextlib import contextmanager
 from multiprocessing.connection import Connection, Pipe, wait
 from threading import Thread
-from typing import TypeAlias
 
 import loky
 
 from analysis.errors import InputError
 
 # Does some jobs, and yields as each is done.
-Cluster: TypeAlias = Callable[[Iterable[Callable[[], None]]], Iterator[None]]
+type Cluster = Callable[[Iterable[Callable[[], None]]], Iterator[None]]
 
 _SECONDS_TO_CONNECT = 10
 _CARRY_ON = "Finished work is kept, so the same command carries on."
@@ -64,7 +63,7 @@ def cluster_at(address: str | None) -> Iterator[Cluster | None]:
         ) from None
     try:
         client = distributed.Client(address, timeout=_SECONDS_TO_CONNECT, set_as_default=False)
-    except (OSError, ValueError, TypeError):
+    except OSError, ValueError, TypeError:
         raise InputError(
             f"No Dask scheduler answers at {address!r}. Give --scheduler the address that "
             "dask scheduler prints, as tcp://HOST:8786."

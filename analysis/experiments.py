@@ -4,9 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Generic, Protocol, Self, cast
-
-from typing_extensions import TypeVar
+from typing import Any, Protocol, Self, cast
 
 from analysis.claiming import claim_run
 from analysis.manifest import ExperimentRecord, Manifest, read_finished, write_manifest
@@ -14,11 +12,9 @@ from analysis.methods import part_of
 from analysis.run import Run
 from analysis.settings import BaseSettings
 
-Kind = TypeVar("Kind", bound=BaseSettings, covariant=True, default=BaseSettings)
-
 
 @dataclass(frozen=True, eq=False)
-class Experiment(Generic[Kind]):
+class Experiment[Kind: BaseSettings = BaseSettings]:
     """A run folder. Each method adds how to read its own files."""
 
     folder: Path

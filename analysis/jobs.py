@@ -67,7 +67,7 @@ class Job:
     out: Path
 
     @classmethod
-    def named(cls, runs: Path, name: str) -> "Job":
+    def named(cls, runs: Path, name: str) -> Job:
         """Return the job for a run that a user has named."""
         if not re.fullmatch(r"\w([\w .+-]{0,78}\w)?", name):
             raise InputError(
@@ -76,7 +76,7 @@ class Job:
         return cls(runs / name)
 
     @classmethod
-    def all_in(cls, runs: Path) -> list["Job"]:
+    def all_in(cls, runs: Path) -> list[Job]:
         """Return the jobs of a folder of runs, in order of name."""
         return [cls(runs / path.stem) for path in sorted(runs.glob(".jobs/*.json"))]
 

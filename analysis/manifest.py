@@ -5,7 +5,7 @@ import os
 from contextlib import suppress
 from importlib.metadata import version
 from pathlib import Path
-from typing import Self, TypeVar
+from typing import Self
 
 from pydantic import SerializeAsAny, ValidationError
 
@@ -16,8 +16,6 @@ from analysis.files import atomic
 from analysis.methods import METHODS, part_of
 from analysis.settings import PATH_SETTINGS, BaseSettings, Record, Settings, StudySettings
 from analysis.version import VERSION
-
-Kind = TypeVar("Kind", bound=StudySettings)
 
 FORMAT = 1
 MANIFEST = "run.json"
@@ -117,7 +115,7 @@ class Manifest(RunRecord):
         """The settings, for what only a FLIM study has."""
         return self.settings_as(Settings)
 
-    def settings_as(self, kind: type[Kind]) -> Kind:
+    def settings_as[Kind: StudySettings](self, kind: type[Kind]) -> Kind:
         """Return the settings, for what only one method's studies have."""
         if not isinstance(self.settings, kind):
             raise InputError(f"This needs a run of {kind.method}, and this is of {self.method}.")
@@ -211,7 +209,7 @@ def read_manifest(folder: Path) -> Manifest | ExperimentRecord:
         settings = part_of(record["method"], "settings").model_validate(record["settings"])
         kind = Manifest if METHODS[record["method"]].steps else ExperimentRecord
         return kind.model_validate(record | {"settings": settings})
-    except (json.JSONDecodeError, UnicodeDecodeError, KeyError, TypeError, ValidationError):
+    except json.JSONDecodeError, UnicodeDecodeError, KeyError, TypeError, ValidationError:
         raise InputError(
             f"{path} is damaged, or was not written by flimboard. Run the study in a new folder."
         ) from None

@@ -1,19 +1,16 @@
 """Minimizing by the gradient's signs (Riedmiller and Braun, 1993)."""
 
 from collections.abc import Callable, Iterator
-from typing import TypeVar
 
 import numpy as np
 
 from flimcore import Array
 
-Error = TypeVar("Error")
-
 _GROW, _SHRINK = 1.2, 0.5
 _LEAST_STEP = 1e-8
 
 
-def rprop(
+def rprop[Error](
     objective: Callable[[Array], tuple[Error, Array]],
     start: Array,
     first_step: float,

@@ -166,7 +166,7 @@ class Run:
         small = [d for d, each in examples.items() if each.classes.size <= _MOST_STORED_PIXELS]
         workers.map("Storing features", store, [(d, v) for d in small for v in variants])
 
-    def fenced(self, folders: Sequence[Path], scratch: Path | None) -> "Run":
+    def fenced(self, folders: Sequence[Path], scratch: Path | None) -> Run:
         """Return the run, reading images only within some folders."""
         fence = {"fence": tuple(folders)}
         datasets = tuple(dataset.model_copy(update=fence) for dataset in self.manifest.datasets)

@@ -101,7 +101,7 @@ def silhouettes(distances: Array, is_object: Array, allowed: Array, weights: Arr
     totals, counts = (
         _class_sums(each, is_object, weights) for each in (distances * allowed, allowed)
     )
-    own, other = map(_divide, totals, counts)
+    own, other = map(_divide, totals, counts, strict=True)
     return (other - own) / np.maximum(np.maximum(own, other), np.finfo(float).tiny)
 
 

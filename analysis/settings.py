@@ -60,7 +60,7 @@ def _threshold(value: object) -> object:
     raise ValueError(f"{value!r} is no threshold; give a probability between 0 and 1, or otsu")
 
 
-def _own_names(tables: dict[str, "Rival"]) -> dict[str, "Rival"]:
+def _own_names(tables: dict[str, Rival]) -> dict[str, Rival]:
     for name in tables:
         if not re.fullmatch(r"[a-z][a-z0-9-]{0,23}", name):
             raise ValueError(
@@ -139,7 +139,7 @@ class DataSettings(BaseSettings):
     radius: Annotated[int, Field(ge=0, le=50)] = 4
 
     @property
-    def data(self) -> "DataSettings":
+    def data(self) -> DataSettings:
         """The settings that concern the data."""
         return DataSettings(**self.model_dump(include=set(DataSettings.model_fields)))
 

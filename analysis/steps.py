@@ -33,7 +33,7 @@ class Steps(Protocol):
     ) -> dict[str, Callable[[], Contender]]:
         """Return, for each variant, a call that loads it. The calls may go to other processes."""
 
-    def own_tables(self, run: "Run") -> dict[str, pd.DataFrame]:
+    def own_tables(self, run: Run) -> dict[str, pd.DataFrame]:
         """Return by file name the tables that the method adds to a scored run."""
 
 

@@ -63,7 +63,7 @@ def with_stages(metrics: pd.DataFrame) -> pd.DataFrame:
     attachments = rows["detached"][~balanced].unique().tolist() or [False]
     rows = pd.concat([rows[~balanced], *(rows[balanced].assign(detached=a) for a in attachments)])
     rows = rows.sort_index(kind="stable").sort_values(["layer", "detached"], kind="stable")
-    rows["stage"] = list(map(layer_label, rows["layer"], rows["detached"]))
+    rows["stage"] = list(map(layer_label, rows["layer"], rows["detached"], strict=True))
     return pd.concat(where(rows, dataset=name) for name in metrics["dataset"].unique())
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from threading import Lock
-from typing import BinaryIO, TypeAlias, TypeVar
+from typing import BinaryIO
 
 import cv2
 import loky
@@ -19,11 +19,8 @@ from analysis.files import atomic
 from analysis.version import VERSION
 from flimcore.spreading import CORES
 
-Item = TypeVar("Item")
-Result = TypeVar("Result")
-
 # Called with a stage's name, the pieces done, and the pieces in all.
-Progress: TypeAlias = Callable[[str, int, int], object]
+type Progress = Callable[[str, int, int], object]
 
 # In seconds for each core.
 _LONG = 5
@@ -63,7 +60,7 @@ class Workers:
         """How many cores of this machine to use."""
         return self.count or loky.cpu_count()
 
-    def map(
+    def map[Item, Result](
         self, stage: str, work: Callable[[Item], Result], items: Sequence[Item]
     ) -> list[Result]:
         """Return ``work`` of each item, done on threads; the first item to fail stops the rest.
@@ -100,7 +97,7 @@ class Workers:
         else:
             self.map(stage, Task.__call__, missing)
 
-    def _gather(self, stage: str, coming: Iterable[Result], total: int) -> list[Result]:
+    def _gather[Result](self, stage: str, coming: Iterable[Result], total: int) -> list[Result]:
         report = self.progress or (lambda *_: None)
         results: list[Result] = []
         if total:

@@ -25,7 +25,7 @@ class ConstantBox:
     box: Array
 
     @classmethod
-    def fit(cls, examples: Sequence[Example]) -> "ConstantBox":
+    def fit(cls, examples: Sequence[Example]) -> ConstantBox:
         """Take the training box that overlaps the others most."""
         boxes = np.concatenate([each.truth.boxes / _sides(each) for each in examples])
         return cls(boxes[box_iou(boxes, boxes).sum(axis=1).argmax()])
@@ -53,7 +53,7 @@ class Forest:
     trees: RandomForestClassifier
 
     @classmethod
-    def fit(cls, examples: Sequence[Example], layers: Sequence[Layer], seed: int) -> "Forest":
+    def fit(cls, examples: Sequence[Example], layers: Sequence[Layer], seed: int) -> Forest:
         """Fit it to the same pixel classes that our detector learns from."""
         rng, points, labels = np.random.default_rng(seed), [], []
         for example, layer in zip(examples, layers, strict=True):

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from functools import cache, lru_cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TypeVar
 
 from streamlit.delta_generator import DeltaGenerator
 
@@ -20,8 +19,6 @@ from analysis.terms import PROJECTIONS, TERMS
 from analysis.variants import BALANCED
 from dashboard import address
 from dashboard.access import Access, access
-
-Option = TypeVar("Option")
 
 # What belongs to one image, and what to one encoder's confidences.
 OF_THE_IMAGE = ("selection", "zoom")
@@ -61,7 +58,7 @@ def _scratch() -> TemporaryDirectory[str]:
     return TemporaryDirectory(prefix="flimboard-")
 
 
-def choose(
+def choose[Option](
     bar: DeltaGenerator,
     label: str,
     key: str,
@@ -94,7 +91,7 @@ def choose(
     return chosen
 
 
-def choose_some(
+def choose_some[Option](
     bar: DeltaGenerator,
     label: str,
     key: str,
@@ -123,7 +120,9 @@ def choose_some(
     return chosen
 
 
-def choose_page(bar: DeltaGenerator, items: Sequence[Option], size: int) -> Sequence[Option]:
+def choose_page[Option](
+    bar: DeltaGenerator, items: Sequence[Option], size: int
+) -> Sequence[Option]:
     """Offer a long list in parts of some size, and return the chosen part."""
 
     def show(first: int) -> str:

@@ -59,11 +59,11 @@ class Desk:
         return trained if isinstance(trained, str) else trained.without(self.off)
 
     @cached_property
-    def picture(self) -> "Callable[[str], str]":
+    def picture(self) -> Callable[[str], str]:
         """From an image's name to its picture as a data URL."""
         return lru_cache(2)(lambda name: png(shrunk(self.easel.picture(name), LONGEST_SIDE)))
 
     @cached_property
-    def thumbnail(self) -> "Callable[[str], Any]":
+    def thumbnail(self) -> Callable[[str], Any]:
         """From an image's name to a small picture of it."""
         return lru_cache(64)(lambda name: shrunk(self.easel.picture(name), 140))

@@ -84,7 +84,7 @@ def shapes(
     workers: int | None = None,
     scheduler: str | None = None,
     **settings: Any,
-) -> "ShapesRun":
+) -> ShapesRun:
     """Do what ``flimboard shapes`` does, and return the run."""
     from analysis.methods.shapes.experiment import run_shapes
 
@@ -131,7 +131,7 @@ def project_run(
     workers: int | None = None,
     scheduler: str | None = None,
     **options: Any,
-) -> "Survey":
+) -> Survey:
     """Do what ``flimboard project`` does, and return its three tables.
 
     The options are ``images``, ``method`` and ``quality``, as for the command.
@@ -151,7 +151,7 @@ def features(run: Run | str | Path, image: str | Path, **options: Any) -> PixelF
     return pixel_features(_opened(run), image, **options)
 
 
-def exhibit(run: Run | Experiment | str | Path, name: str, **picks: Any) -> "Exhibit":
+def exhibit(run: Run | Experiment | str | Path, name: str, **picks: Any) -> Exhibit:
     """Return a table or figure, such as ``"table1"`` or ``"figure10"``.
 
     Its ``data`` is a DataFrame, and a figure's ``figure`` is Matplotlib's. The picks are
@@ -172,7 +172,7 @@ def figures(
     force: bool = False,
     workers: int | None = None,
     **picks: Any,
-) -> "Collection":
+) -> Collection:
     """Do what ``flimboard figures`` does; return its ``exhibits``, and what it ``left_out``."""
     from analysis.exhibits.catalogue import draft_of
     from analysis.exhibits.picks import read_picks

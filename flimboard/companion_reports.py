@@ -41,7 +41,7 @@ def print_lesions(run: Run) -> None:
     console.print(f"{scores.LEGEND}\n", soft_wrap=True)
 
 
-def print_segmentation(run: "ShapesRun") -> None:
+def print_segmentation(run: ShapesRun) -> None:
     """Print each method's scores in each setting."""
     from analysis.methods.shapes import scores
 

@@ -96,7 +96,7 @@ def print_dataset(dataset: Dataset, topics: Mapping[str, str] | None = None) -> 
     console.print()
 
 
-def print_training(training: "Training") -> None:
+def print_training(training: Training) -> None:
     """Print what a model was trained on, and what it is."""
     from analysis.models.choosing import MOST_TUNED_CELLS  # Studies do not wait for it.
 
@@ -118,7 +118,7 @@ def print_training(training: "Training") -> None:
     print_dataset(training.dataset, topics)
 
 
-def print_findings(found: "Findings") -> None:
+def print_findings(found: Findings) -> None:
     """Print what a detection wrote."""
     with_some = (found.images["detections"] > 0).sum()
     lines = [

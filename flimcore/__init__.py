@@ -9,11 +9,11 @@ Arrays go in and arrays come out; nothing here reads a file. Throughout flimboar
 - randomness comes from a generator or seed that is passed in.
 """
 
-from typing import Any, TypeAlias
+from typing import Any
 
 from numpy.typing import NDArray
 
-Array: TypeAlias = NDArray[Any]
+type Array = NDArray[Any]
 
 BACKGROUND = 0
 OBJECT = 1

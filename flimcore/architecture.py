@@ -1,9 +1,9 @@
 """The sizes of a FLIM encoder."""
 
 from dataclasses import dataclass
-from typing import Literal, TypeAlias
+from typing import Literal
 
-Padding: TypeAlias = Literal["zero", "edge"]
+type Padding = Literal["zero", "edge"]
 
 MOST_LAYERS = 12
 _MOST = {

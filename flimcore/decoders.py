@@ -1,7 +1,6 @@
 """Decoders: from the layers of an image to one saliency map."""
 
 from collections.abc import Callable, Sequence
-from typing import TypeAlias
 
 import numpy as np
 
@@ -10,7 +9,7 @@ from flimcore.blocks import Block
 from flimcore.layers import Layer, Saliency
 
 # From the layers so far, the block behind the last, and which channels are switched off.
-Decoder: TypeAlias = Callable[[Sequence[Layer], Block, Sequence[int]], Saliency]
+type Decoder = Callable[[Sequence[Layer], Block, Sequence[int]], Saliency]
 
 FITTED = "fitted"
 

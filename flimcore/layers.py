@@ -19,12 +19,12 @@ class Grid:
     stride: int = 1
     offset: float = 0.0
 
-    def pooled(self, size: int, stride: int) -> "Grid":
+    def pooled(self, size: int, stride: int) -> Grid:
         """Return the grid after pooling that pads ``(size - 1) // 2`` cells at the top and left."""
         shift = 0.0 if size % 2 else 0.5
         return Grid(self.stride * stride, self.offset + self.stride * shift)
 
-    def shrunk(self, side: int) -> "Grid":
+    def shrunk(self, side: int) -> Grid:
         """Return the grid after averaging over squares that tile this one."""
         return Grid(self.stride * side, self.offset + self.stride * (side - 1) / 2)
 
@@ -32,7 +32,7 @@ class Grid:
         """Return the rows and columns of cells that an image of some shape has."""
         return -(-image[0] // self.stride), -(-image[1] // self.stride)
 
-    def thinned(self, shape: tuple[int, ...], most: int) -> "Grid":
+    def thinned(self, shape: tuple[int, ...], most: int) -> Grid:
         """Return the grid of every second, third … cell, that leaves about ``most`` of a shape."""
         return Grid(self.stride * math.ceil(math.sqrt(shape[0] * shape[1] / most)), self.offset)
 
@@ -45,7 +45,7 @@ class Grid:
         """Return the pixel at the centre of each of the first ``count`` cells along an axis."""
         return int(self.offset) + self.stride * np.arange(count)
 
-    def sample(self, values: Array, shape: tuple[int, ...], source: "Grid | None" = None) -> Array:
+    def sample(self, values: Array, shape: tuple[int, ...], source: Grid | None = None) -> Array:
         """Return what a map holds at the centres of a layer's cells.
 
         The map lies on the grid ``source``, or by default on the image's pixels.
@@ -75,7 +75,7 @@ class Grid:
             values = (weights @ fours).reshape(-1, rows.shape[1])[skipped : skipped + length]
         return values
 
-    def resample(self, values: Array, shape: tuple[int, ...], onto: "Grid") -> Array:
+    def resample(self, values: Array, shape: tuple[int, ...], onto: Grid) -> Array:
         """Interpolate a 2-D map on this grid linearly, to a ``shape`` of another grid's cells."""
         if onto == self:
             return values
@@ -124,7 +124,7 @@ class Layer:
         """Within this many cells, two cells see over a quarter of the same field. At least 2."""
         return max(2, math.ceil(0.75 * self.field / self.grid.stride) - 1)
 
-    def thinned(self, most: int) -> "Layer":
+    def thinned(self, most: int) -> Layer:
         """Return an even share of the cells, of about ``most`` if there are more."""
         grid = self.grid.thinned(self.features.shape, most)
         step = grid.stride // self.grid.stride

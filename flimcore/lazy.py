@@ -2,13 +2,11 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, TypeVar
-
-Item = TypeVar("Item")
+from typing import Any
 
 
 @dataclass(frozen=True)
-class Lazy(Sequence[Item]):
+class Lazy[Item](Sequence[Item]):
     """What ``make`` gives for each of some ``sources``, anew on every pass."""
 
     make: Callable[[Any], Item]

@@ -30,7 +30,7 @@ class Markers:
         drawn[self.rows, self.columns] = self.is_object
         return drawn
 
-    def on_grid(self, grid: Grid, shape: tuple[int, ...]) -> "Markers":
+    def on_grid(self, grid: Grid, shape: tuple[int, ...]) -> Markers:
         """Move the markers from the image to a layer of ``shape``, counting each cell once.
 
         A cell that several markers reach goes to the one with the most pixels in it.

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import reduce
-from typing import Literal, TypeAlias
+from typing import Literal
 
 import cv2
 import numpy as np
@@ -10,7 +10,7 @@ import numpy as np
 from flimcore import Array
 from flimcore.otsu import otsu_threshold
 
-Intensity: TypeAlias = Literal["range", "tissue-median", "centred"]
+type Intensity = Literal["range", "tissue-median", "centred"]
 
 TISSUE_MEDIAN = 0.4
 # What has under this share of an image's bright values is its dark surround.

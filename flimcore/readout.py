@@ -20,7 +20,7 @@ class Readout:
     means: Array
     bias: float
 
-    def without(self, channels: Sequence[int]) -> "Readout":
+    def without(self, channels: Sequence[int]) -> Readout:
         """Return the readout with some channels held at their means."""
         weights = self.weights.copy()
         weights[list(channels)] = 0

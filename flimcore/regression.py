@@ -31,7 +31,7 @@ class Sample:
     images: Array
 
     @classmethod
-    def of(cls, pixels: Sequence[Markers], by_layer: Iterable[Array]) -> "Sample":
+    def of(cls, pixels: Sequence[Markers], by_layer: Iterable[Array]) -> Sample:
         """Return the sample of some images' pixels, given the `features_at` them in each layer."""
         return cls(
             np.hstack(list(by_layer)),
@@ -40,7 +40,7 @@ class Sample:
             np.repeat(np.arange(len(pixels)), [len(own.ids) for own in pixels]),
         )
 
-    def without(self, images: Sequence[int]) -> "Sample":
+    def without(self, images: Sequence[int]) -> Sample:
         """Return the sample of all but some images."""
         kept = ~np.isin(self.images, images)
         return Sample(*(values[kept] for values in vars(self).values()))

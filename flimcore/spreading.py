@@ -3,12 +3,8 @@
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import ContextVar
-from typing import TypeVar
 
 import cv2
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 # How many cores this thread may use. Unless it is set, they are as many as OpenCV's.
 CORES: ContextVar[int] = ContextVar("cores")
@@ -19,7 +15,7 @@ def free_cores() -> int:
     return max(CORES.get(cv2.getNumThreads()), 1)
 
 
-def spread(work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
+def spread[Item, Result](work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
     """Return ``work`` of each item, on as many threads as the caller may use."""
     if (cores := free_cores()) == 1:
         return list(map(work, items))

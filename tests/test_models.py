@@ -59,7 +59,7 @@ def test_the_labs_five_marker_files_alone_find_the_other_eggs(real_data, schisto
     [
         {"masks": MASKS},
         {"boxes": [[box] for box in BOXES]},
-        {"markers": list(map(scribbled, MASKS, BOXES))},
+        {"markers": list(map(scribbled, MASKS, BOXES, strict=True))},
     ],
 )
 def test_fit_and_predict_work_on_arrays(labels):

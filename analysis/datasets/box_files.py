@@ -4,7 +4,6 @@ import math
 import re
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeAlias
 
 import numpy as np
 from defusedxml import DefusedXmlException, ElementTree
@@ -12,7 +11,7 @@ from defusedxml import DefusedXmlException, ElementTree
 from analysis.datasets.text import read_text
 from analysis.errors import InputError
 
-Size: TypeAlias = tuple[int, int]
+type Size = tuple[int, int]
 
 # Exporters round, so YOLO shares a little past 0 or 1 are clipped and not refused.
 _YOLO_SLACK = 0.1

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 import numpy as np
 from pydantic import Field
@@ -21,8 +21,6 @@ from analysis.settings import DataSettings, Record
 from flimcore import UNKNOWN, Array
 from flimcore.grabcut import classes_from_boxes
 from flimcore.preprocessing import Intensity, Preprocessing
-
-Made = TypeVar("Made")
 
 SYNTHETIC_NOTICE = "SYNTHETIC.txt"
 
@@ -145,7 +143,7 @@ class Dataset(Record):
             raise InputError(f"{self.name} has no image {name!r}. Did you mean {near}?")
         return self.entries[name]
 
-    def only(self, names: Iterable[str]) -> "Dataset":
+    def only(self, names: Iterable[str]) -> Dataset:
         """Return the data set with just some images, as a task that needs no others takes it."""
         values = {name: getattr(self, name) for name in Dataset.model_fields}
         fewer = {"images": tuple(map(self.entry, names)), "images_without_truth": (), "unused": ()}
@@ -178,7 +176,7 @@ class Dataset(Record):
         return drawn
 
 
-class Shelf(Generic[Made]):
+class Shelf[Made]:
     """What is made of a data set's images. The tasks of one process share the last few."""
 
     def __init__(self, dataset: Dataset, make: Callable[[Dataset, str], Made], room: int) -> None:

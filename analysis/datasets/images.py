@@ -84,7 +84,7 @@ def open_image(file: Path | io.BytesIO, path: Path) -> Image.Image:
     """Read an image's header alone, and check its size."""
     try:
         image = Image.open(file)
-    except (Image.DecompressionBombError, Image.DecompressionBombWarning):
+    except Image.DecompressionBombError, Image.DecompressionBombWarning:
         raise InputError(
             f"{path} has more than the limit of {MOST_PIXELS:,} pixels. Cut it into tiles."
         ) from None
@@ -97,7 +97,7 @@ def decoding(path: Path) -> Iterator[None]:
     """Turn the decoders' many errors into one that names the file."""
     try:
         yield
-    except (InputError, FileNotFoundError, PermissionError):
+    except InputError, FileNotFoundError, PermissionError:
         raise
     except (
         OSError,

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal, TypeAlias
+from typing import Literal
 
 import numpy as np
 
@@ -22,7 +22,7 @@ from analysis.tasks import Workers
 from flimcore import BACKGROUND, OBJECT, UNKNOWN
 
 # Which images to read: those with truth, those with drawn markers, those with either, or all.
-Wanted: TypeAlias = Literal["truth", "markers", "either", "all"]
+type Wanted = Literal["truth", "markers", "either", "all"]
 
 # A stroke may stray a little over an object's edge.
 _DISAGREEMENT = 0.02

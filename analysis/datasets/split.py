@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Literal, TypeAlias
+from typing import Literal
 
 import numpy as np
 
@@ -17,7 +17,7 @@ from flimcore.boxes import box_areas
 
 PAPER_BOX_FLOOR = 0.005
 
-Choice: TypeAlias = Literal["drawn", "listed", "picked", "half", "most"]
+type Choice = Literal["drawn", "listed", "picked", "half", "most"]
 BY_SEED = ("picked", "half", "most")
 
 

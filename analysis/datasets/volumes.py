@@ -66,7 +66,7 @@ def _load(file: Stamp) -> Array:
             values = nibabel.apply_orientation(values, nibabel.io_orientation(image.affine))
         if values.dtype.kind not in "iuf":
             raise InputError(f"{file.path} holds colours or complex numbers. Save it as real ones.")
-    except (InputError, PermissionError):
+    except InputError, PermissionError:
         raise
     except Exception:  # nibabel passes on the errors of gzip, zlib and NumPy besides its own.
         raise InputError(

@@ -23,7 +23,7 @@ class Selection:
     cells: Array
 
     @classmethod
-    def of_box(cls, box: Sequence[float], shape: tuple[int, ...]) -> "Selection":
+    def of_box(cls, box: Sequence[float], shape: tuple[int, ...]) -> Selection:
         """Return the pixels of a box in an image of ``shape``."""
         x0, y0, x1, y1 = (round(side) for side in box)
         cells = np.zeros(shape[:2], bool)
@@ -31,7 +31,7 @@ class Selection:
         return cls(Grid(), cells)
 
     @classmethod
-    def from_text(cls, text: str) -> "Selection | None":
+    def from_text(cls, text: str) -> Selection | None:
         """Read what `to_text` or the browser wrote. Anything else is no selection."""
         try:
             *numbers, packed = text.split("~")
@@ -42,7 +42,7 @@ class Selection:
             bits = zlib.decompressobj().decompress(data, -(-rows * columns // 8))
             cells = np.unpackbits(np.frombuffer(bits, np.uint8))[: rows * columns]
             return cls(Grid(stride, twice_offset / 2), cells.reshape(rows, columns).astype(bool))
-        except (ValueError, zlib.error):
+        except ValueError, zlib.error:
             return None
 
     def to_text(self) -> str:

@@ -186,7 +186,7 @@ def _flow(sheet: Sheet, steps: Sequence[Step], links: Sequence[Link]) -> None:
                 (x0 + x1) / 2, top, line, ha="center", weight="normal" if number else "bold"
             )
     for source, target, style in links:
-        start, end = zip(*map(_ends, frames[source], frames[target]), strict=True)
+        start, end = zip(*map(_ends, frames[source], frames[target], strict=True), strict=True)
         arrow = FancyArrowPatch(start, end, arrowstyle="-", shrinkA=0, shrinkB=3, **style)
         head = FancyArrowPatch(start, end, arrowstyle="-|>", mutation_scale=7, shrinkB=0.5)
         sheet.page.add_patch(arrow).set(color=INK, linewidth=0.7)

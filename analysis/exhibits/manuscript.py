@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any, ClassVar, TypeVar
+from typing import Any, ClassVar
 
 from analysis.errors import InputError
 from analysis.exhibits.picks import ONE_COLUMN, TWO_COLUMNS, Picks
@@ -11,8 +11,6 @@ from analysis.exhibits.sheet import Sheet
 from analysis.exhibits.style import font_file
 from analysis.files import digest
 from analysis.tasks import Workers
-
-Option = TypeVar("Option")
 
 
 class LeftOutError(InputError):
@@ -25,7 +23,7 @@ def require(condition: object, reason: str) -> None:
         raise LeftOutError(reason)
 
 
-def among(picked: Sequence[Option], options: Sequence[Option], noun: str) -> list[Option]:
+def among[Option](picked: Sequence[Option], options: Sequence[Option], noun: str) -> list[Option]:
     """Return the picked options in their own order, or with no pick all."""
     for each in picked:
         if each not in options:

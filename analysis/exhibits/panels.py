@@ -2,12 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, TypeAlias
+from typing import Any
 
 from analysis.exhibits.lettering import LINE
 
 # For each label, the style of the line or symbol that it explains.
-Key: TypeAlias = Mapping[str, Mapping[str, Any]]
+type Key = Mapping[str, Mapping[str, Any]]
 
 GAP, GROUP_GAP = 1.6, 3.5
 # The tallest figure that leaves room for its caption on a page.

@@ -31,7 +31,7 @@ class Sheet(ExitStack):
         self._row_starts: list[Axes] = []
         self._pictures: dict[Axes, Array] = {}
 
-    def __enter__(self) -> "Sheet":
+    def __enter__(self) -> Sheet:
         self.enter_context(paper_style(self.font))
         self.figure = PaperFigure()
         self.figure.font = self.font

@@ -162,7 +162,7 @@ def _spread_table(draft: Draft, staged: pd.DataFrame, rows: str, over: str, abou
     draft.require_detections()
     key, scores = ["dataset", rows], list(SCORES)
 
-    def means(*by: str) -> "pd.api.typing.DataFrameGroupBy[Any, Any]":
+    def means(*by: str) -> pd.api.typing.DataFrameGroupBy[Any, Any]:
         return staged.groupby([*key, *by], sort=False)[scores].mean().groupby(key, sort=False)
 
     spread = means(over)
@@ -194,7 +194,7 @@ def _effect_table(draft: Draft, data: pd.DataFrame, about: str) -> Exhibit:
         )
         marks = [BEST * (row["verdict"] in (HIGHER, LOWER)) for row in rows]
         return [
-            [Cell(variant * (n == 0)), *map(Cell, part, marks)]
+            [Cell(variant * (n == 0)), *map(Cell, part, marks, strict=True)]
             for n, part in enumerate(parts)
             if any(part)
         ]

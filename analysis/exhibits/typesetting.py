@@ -88,7 +88,7 @@ class Table:
     blocks: dict[str, list[list[Cell]]]
 
     @classmethod
-    def of(cls, headings: Sequence[str], label: str, rows: Sequence[Sequence[str]]) -> "Table":
+    def of(cls, headings: Sequence[str], label: str, rows: Sequence[Sequence[str]]) -> Table:
         """Return a table of one block of plain text."""
         return cls(headings, {label: [list(map(Cell, row)) for row in rows]})
 

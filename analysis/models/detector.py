@@ -126,7 +126,7 @@ def load_model(path: str | Path) -> Detector:
         return model_in(Path(path).read_bytes())
     except NewerModelError:
         raise InputError(f"{path} was written by a newer flimboard. Upgrade to open it.") from None
-    except (ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile):
+    except ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile:
         raise InputError(
             f"{path} is damaged, or is no model. Give a file that flimboard train wrote."
         ) from None

@@ -36,7 +36,7 @@ class Recipe(BaseRecipe):
     validation: Validation | None = None
 
     @classmethod
-    def of(cls, cut: Cut, **rest: Any) -> "Recipe":
+    def of(cls, cut: Cut, **rest: Any) -> Recipe:
         """Return the recipe with a cut's values."""
         values = asdict(cut)
         return cls(box_floor=values.pop("floor"), **values, **rest)
@@ -101,14 +101,14 @@ class Model(Detector):
             }
         return lines
 
-    def without(self, kernels: Iterable[int]) -> "Model":
+    def without(self, kernels: Iterable[int]) -> Model:
         """Return the model with just these of its `kernels` switched off."""
         off, total = tuple(sorted(set(kernels))), len(self.kernels)
         if not set(off) < set(range(total)):
             raise InputError(f"Switch off some of the kernels 0 to {total - 1}, but not all.")
         return self.changed(off=off)
 
-    def changed(self, **values: Any) -> "Model":
+    def changed(self, **values: Any) -> Model:
         """Return the model with other values in its recipe."""
         return replace(self, recipe=self.recipe.model_copy(update=values))
 

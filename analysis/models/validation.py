@@ -1,7 +1,7 @@
 """How a model's settings did on training images that were left out, and saying so."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable
 
 from analysis.description import describe_values
 from analysis.metrics import f2_score
@@ -19,7 +19,7 @@ class Counts(Record):
     objects: int
 
     @classmethod
-    def of(cls, values: Sequence[int]) -> "Counts":
+    def of(cls, values: Iterable[int]) -> Counts:
         """Return the counts of three values, in the order of the fields."""
         return cls(**dict(zip(cls.model_fields, map(int, values), strict=True)))
 

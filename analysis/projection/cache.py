@@ -75,7 +75,7 @@ class Projection:
         return self.path.exists() and self.measures_path.exists()
 
     @property
-    def anchor(self) -> "Projection":
+    def anchor(self) -> Projection:
         """The preview that all of an image's projections start from and turn to."""
         space = replace(self.space, variant=self.run.manifest.settings.middle.name, layer=1)
         return replace(self, space=space, quality="preview")

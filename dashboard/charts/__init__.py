@@ -3,14 +3,14 @@
 import html
 import json
 import re
-from typing import Any, TypeAlias
+from typing import Any
 
 import pandas as pd
 from pydantic_core import to_json
 
 from analysis.files import csv_text
 
-Figure: TypeAlias = dict[str, Any]
+type Figure = dict[str, Any]
 
 UNIT_AXIS = {"range": [-0.02, 1.03], "dtick": 0.2}
 

@@ -2,14 +2,13 @@
 
 from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal, TypeVar
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Argument, Context, Option
 
 if TYPE_CHECKING:
     from analysis.settings import BaseSettings
 
-Kind = TypeVar("Kind", bound="BaseSettings")
 
 Method = Literal["tsne", "umap", "pca"]
 Threads = Annotated[int | None, Option(min=1, help="Cores to use. [default: all cores]")]
@@ -44,7 +43,9 @@ TrainingImages = Annotated[
 TrainList = Annotated[Path | None, Option(help="The images to train on. [default: train.txt]")]
 
 
-def settings_of(context: Context, kind: type[Kind], others: Iterable[str] = ()) -> Kind:
+def settings_of[Kind: BaseSettings](
+    context: Context, kind: type[Kind], others: Iterable[str] = ()
+) -> Kind:
     """Return the settings that a command's options and its ``--config`` give.
 
     ``others`` names options that are settings of another kind, which are then refused.

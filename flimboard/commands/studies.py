@@ -81,11 +81,11 @@ def study(
 
 def carry_out(
     data: list[Path],
-    settings: "StudySettings",
+    settings: StudySettings,
     out: Path,
     workers: int | None,
     scheduler: str | None,
-) -> "Run":
+) -> Run:
     """Plan a study of any saliency method, print the plan, and run it."""
     from analysis.executors import cluster_at
     from analysis.study import plan_study, run_study

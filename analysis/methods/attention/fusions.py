@@ -51,7 +51,7 @@ class Fusion(ABC):
 
     @classmethod
     @abstractmethod
-    def fit(cls, lessons: Sequence[Lesson], settings: "AttentionSettings", seed: int) -> Self:
+    def fit(cls, lessons: Sequence[Lesson], settings: AttentionSettings, seed: int) -> Self:
         """Learn from some images."""
 
     @abstractmethod
@@ -77,7 +77,7 @@ class Superposition(Fusion):
     """The mean of the three conspicuity maps (Itti et al., 1998)."""
 
     @classmethod
-    def fit(cls, lessons: Sequence[Lesson], settings: "AttentionSettings", seed: int) -> Self:
+    def fit(cls, lessons: Sequence[Lesson], settings: AttentionSettings, seed: int) -> Self:
         """There is nothing to learn."""
         return cls(np.empty(0))
 
@@ -99,7 +99,7 @@ class Linear(Fusion):
     weights: Array
 
     @classmethod
-    def fit(cls, lessons: Sequence[Lesson], settings: "AttentionSettings", seed: int) -> Self:
+    def fit(cls, lessons: Sequence[Lesson], settings: AttentionSettings, seed: int) -> Self:
         """Raise the weight of a map by how far its peak on the target tops its peak elsewhere."""
         telling = [each for each in lessons if each.target.any() and not each.target.all()]
         gains = [
@@ -153,7 +153,7 @@ class Fuzzy(Fusion):
     consequents: Array
 
     @classmethod
-    def fit(cls, lessons: Sequence[Lesson], settings: "AttentionSettings", seed: int) -> Self:
+    def fit(cls, lessons: Sequence[Lesson], settings: AttentionSettings, seed: int) -> Self:
         """Give each rule the mean of the targets, weighted by how much it fires."""
         on_target, anywhere = np.zeros((2, len(_SETS) ** len(CONSPICUITIES)))
         for each in lessons:
@@ -195,7 +195,7 @@ class Variadic(Fusion):
     output: Array
 
     @classmethod
-    def fit(cls, lessons: Sequence[Lesson], settings: "AttentionSettings", seed: int) -> Self:
+    def fit(cls, lessons: Sequence[Lesson], settings: AttentionSettings, seed: int) -> Self:
         """Train by RPROP. Each image weighs alike, whatever the size of its targets."""
         targets, share = [each.target.ravel() for each in lessons], settings.target_weight
         weights = np.concatenate(

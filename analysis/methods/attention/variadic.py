@@ -27,7 +27,7 @@ class Batch:
     sizes: Array
 
     @classmethod
-    def of(cls, maps: Sequence[Array]) -> "Batch":
+    def of(cls, maps: Sequence[Array]) -> Batch:
         """Join arrays of shape ``(rows, columns, channels)``."""
         planes = [each.reshape(-1, each.shape[2]).T for each in maps]
         values = np.ascontiguousarray(np.hstack(planes))
@@ -113,7 +113,7 @@ def train(
         return np.concatenate([*[rows[0]] * HIDDEN, rows[1]])
 
     def layers_of(point: Array) -> list[Array]:
-        return list(map(np.reshape, np.split(point, [np.prod(shapes[0])]), shapes))
+        return list(map(np.reshape, np.split(point, [np.prod(shapes[0])]), shapes, strict=True))
 
     def objective(point: Array) -> tuple[float, Array]:
         error, gradient = error_and_gradient(layers_of(point), standard, targets, weights)

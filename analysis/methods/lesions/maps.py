@@ -38,7 +38,7 @@ class Palette:
     field: Array
 
     @classmethod
-    def fit(cls, lessons: Sequence[Lesson], field: Array) -> "Palette":
+    def fit(cls, lessons: Sequence[Lesson], field: Array) -> Palette:
         """Count colours on lesions and away from them. Each frame weighs the same."""
         counts, gradients = np.zeros((2, _BINS**3)), []
         for each in lessons:

@@ -39,7 +39,7 @@ def require_networks() -> None:
         )
 
 
-def network_of(backbone: str, channels: int, weights: Mapping[str, Array]) -> "Network":
+def network_of(backbone: str, channels: int, weights: Mapping[str, Array]) -> Network:
     """Return a network. PyTorch takes seconds to import, so that waits until now."""
     require_networks()
     from analysis.methods.lesions.network import Network
@@ -54,7 +54,7 @@ def pretrained_file(settings: LesionSettings) -> Path:
         path = settings.weights / _WEIGHTS if settings.weights.is_dir() else settings.weights
         try:
             network_of(settings.backbone, 3, load(path.read_bytes()))
-        except (SafetensorError, KeyError, RuntimeError):
+        except SafetensorError, KeyError, RuntimeError:
             raise InputError(
                 f"{path} does not hold timm's {settings.backbone} as safetensors."
             ) from None
@@ -80,7 +80,7 @@ class Member:
     side: int
 
     @cached_property
-    def network(self) -> "Network":
+    def network(self) -> Network:
         """The network."""
         return network_of(self.backbone, self.weights["conv_stem.weight"].shape[1], self.weights)
 
@@ -107,7 +107,7 @@ class Member:
         return save(arrays | {f"network/{n}": array for n, array in self.weights.items()} | more)
 
     @classmethod
-    def of(cls, arrays: Mapping[str, Array], backbone: str, side: int) -> "Member":
+    def of(cls, arrays: Mapping[str, Array], backbone: str, side: int) -> Member:
         """Return the member among the arrays of a file."""
         palette = Palette(*(arrays[f"palette/{field.name}"] for field in fields(Palette)))
         named = (name.partition("/") for name in arrays)

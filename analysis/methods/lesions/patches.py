@@ -33,7 +33,7 @@ class Patches:
     labels: Array
 
     @classmethod
-    def draw(cls, lessons: Sequence[Lesson], field: Array, total: int, rng: Generator) -> "Patches":
+    def draw(cls, lessons: Sequence[Lesson], field: Array, total: int, rng: Generator) -> Patches:
         """Draw one positive to two negatives. A negative touches no lesion's box."""
         found = []
         for label, wanted in ((True, total // 3), (False, total - total // 3)):

@@ -72,7 +72,7 @@ def summary(run: Run) -> pd.DataFrame:
 def as_text(rows: pd.DataFrame) -> list[list[str]]:
     """Write one data set's `summary` as the `COLUMNS`, with the spread over any seeds."""
 
-    def cell(values: "pd.Series[Any]") -> str:
+    def cell(values: pd.Series[Any]) -> str:
         spread = f" ± {values.std():.2f}" if values.count() > 1 else ""
         return f"{values.mean():.2f}{spread}" if values.count() else "–"
 

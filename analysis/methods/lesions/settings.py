@@ -2,14 +2,14 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any, ClassVar, Literal, TypeAlias
+from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import Field, model_validator
 
 from analysis.settings import Commas, Share, StudySettings, some_of
 from analysis.variants import Variant
 
-Backbone: TypeAlias = Literal["mobilenetv3_small_100.lamb_in1k", "mobilenetv2_100.ra_in1k"]
+type Backbone = Literal["mobilenetv3_small_100.lamb_in1k", "mobilenetv2_100.ra_in1k"]
 
 
 @dataclass(frozen=True)

@@ -105,7 +105,7 @@ class Fold:
 
     def _train(
         self,
-        network: "Network",
+        network: Network,
         member: Member,
         patches: Patches,
         rows: Sequence[Array],
@@ -125,7 +125,7 @@ class Fold:
         file.write(member.to_bytes(seconds=np.array([time.monotonic() - start]), **logits))
 
 
-def _losses(network: "Network", member: Member, patches: Patches) -> Array:
+def _losses(network: Network, member: Member, patches: Patches) -> Array:
     logits = np.empty(len(patches.labels), np.float32)
     for rows, own in patches.plain(member.palette, member.side):
         logits[rows] = network.logits(own)

@@ -28,7 +28,7 @@ class Bags:
     sizes: Array
 
     @classmethod
-    def of(cls, bags: Sequence[Array]) -> "Bags":
+    def of(cls, bags: Sequence[Array]) -> Bags:
         """Join bags."""
         return cls(np.concatenate(bags), np.array([len(bag) for bag in bags]))
 

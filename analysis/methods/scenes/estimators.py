@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import islice
-from typing import Self, TypeAlias
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -16,8 +16,8 @@ from analysis.methods.scenes.density import Bags, loss_of_bags, loss_of_instance
 from analysis.rprop import rprop
 from flimcore import Array
 
-Loss: TypeAlias = Callable[[Array], tuple[Array, Array]]
-SomeBags: TypeAlias = Sequence[ArrayLike] | Array
+type Loss = Callable[[Array], tuple[Array, Array]]
+type SomeBags = Sequence[ArrayLike] | Array
 
 # At the start, an instance that is one deviation away in every feature lies at this distance.
 _REACH = 4

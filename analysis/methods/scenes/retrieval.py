@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, partial
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from more_itertools import sliced
@@ -37,7 +37,7 @@ class Examples:
         """All of them, the positives first."""
         return np.array(self.positives + self.negatives, int)
 
-    def marked(self, row: int, positive: bool | None) -> "Examples":
+    def marked(self, row: int, positive: bool | None) -> Examples:
         """Return the examples with one image as a positive, a negative, or neither."""
         return Examples(
             *(
@@ -47,7 +47,7 @@ class Examples:
         )
 
 
-Ranker: TypeAlias = Callable[[Examples], Matches]
+type Ranker = Callable[[Examples], Matches]
 
 
 def learn(

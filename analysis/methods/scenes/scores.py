@@ -31,7 +31,7 @@ def ap_table(means: pd.DataFrame) -> Table:
         values = wide.loc[rows["method"].unique(), concepts].to_numpy()
         values = np.column_stack([values, values.mean(axis=1)]).round(2)
         blocks[f"Scheme {scheme}"] = [
-            [Cell(method), *map(_cell, own, values.max(axis=0))]
+            [Cell(method), *map(_cell, own, values.max(axis=0), strict=True)]
             for method, own in zip(rows["method"].unique(), values, strict=True)
         ]
     return Table(["Method", *concepts, "Mean"], blocks)

@@ -24,7 +24,7 @@ class Cases:
     masks: Array
 
     @classmethod
-    def of(cls, rows: Sequence[tuple[str, str, str, Array, Array]]) -> "Cases":
+    def of(cls, rows: Sequence[tuple[str, str, str, Array, Array]]) -> Cases:
         """Join the values of single cases."""
         return cls(*map(np.array, zip(*rows, strict=True)))
 

@@ -44,7 +44,7 @@ def read_idx(path: Path, dimensions: int) -> Array:
             magic, *shape = struct.unpack(f">{dimensions + 1}I", file.read(4 * dimensions + 4))
             if magic == 0x800 + dimensions and 0 < math.prod(shape) <= _MOST_BYTES:
                 return np.frombuffer(file.read(math.prod(shape)), np.uint8).reshape(shape)
-    except (struct.error, EOFError, ValueError, gzip.BadGzipFile, zlib.error):
+    except struct.error, EOFError, ValueError, gzip.BadGzipFile, zlib.error:
         pass
     raise InputError(f"{path} is damaged, over 1 GB, or no idx file of digits. Download it again.")
 

@@ -34,7 +34,7 @@ class Window:
     side: int
 
     @classmethod
-    def around(cls, box: Array, jitter: Sequence[float] | Array = (0, 0, 0)) -> "Window":
+    def around(cls, box: Array, jitter: Sequence[float] | Array = (0, 0, 0)) -> Window:
         """Return the window of a box, moved along and down and grown by shares of its side."""
         side = max(round(_MARGIN * (box[2:] - box[:2]).max() * (1 + jitter[2])), 4)
         corner = (box[:2] + box[2:] - side) / 2 + side * np.array(jitter[:2])
@@ -85,9 +85,11 @@ def object_cases(root: Path, settings: ShapeSettings, workers: Workers) -> tuple
     split = split_dataset(dataset, looks, settings.seed, use_list=False, share="half")
 
     def cases(names: Sequence[str], most: int, hidden: float) -> Cases:
-        objects = list(some_objects(dataset, names, most, settings.seed).items())
+        objects = some_objects(dataset, names, most, settings.seed)
         found = workers.map(
-            "Cutting out", lambda own: _cut(dataset, *own, hidden, settings.seed), objects
+            "Cutting out",
+            lambda name: _cut(dataset, name, objects[name], hidden, settings.seed),
+            list(objects),
         )
         if not any(found):
             raise InputError(f"The objects of {root} are too thin to have a shape.")

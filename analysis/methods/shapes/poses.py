@@ -23,7 +23,7 @@ class Pose:
     angle: float = 0
 
     @classmethod
-    def of(cls, mask: Array, *, upright: bool) -> "Pose":
+    def of(cls, mask: Array, *, upright: bool) -> Pose:
         """Return the pose that a mask's moments give. Unless ``upright``, its long axis is x."""
         moments = cv2.moments(mask.view(np.uint8))
         area = moments["m00"]
@@ -36,7 +36,7 @@ class Pose:
         along = (columns - x) * math.cos(angle) + (rows - y) * math.sin(angle)
         return cls(x, y, radius / RADIUS, angle + math.pi * bool((along**3).sum() < 0))
 
-    def moved(self, along: float, down: float, growth: float, turn: float) -> "Pose":
+    def moved(self, along: float, down: float, growth: float, turn: float) -> Pose:
         """Return the pose shifted by pixels of the frame, grown by a logarithm, and turned."""
         x, y = self.x + along * self.scale, self.y + down * self.scale
         return Pose(x, y, self.scale * math.exp(growth), self.angle + turn)

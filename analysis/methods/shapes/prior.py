@@ -52,17 +52,19 @@ class Prior:
     upright: bool = False
 
     @classmethod
-    def learn(cls, masks: Array, features: Array, distance: str, *, upright: bool) -> "Prior":
+    def learn(cls, masks: Array, features: Array, distance: str, *, upright: bool) -> Prior:
         """Align masks by their moments, and then each with the others that have like features."""
         poses = [Pose.of(mask, upright=upright) for mask in masks]
-        rough = cls(np.array(list(map(_framed, masks, poses))), features, distance, upright)
+        rough = cls(
+            np.array(list(map(_framed, masks, poses, strict=True))), features, distance, upright
+        )
         if len(masks) == 1:
             return rough
         for place, mask in enumerate(masks):
             leaning = rough.leaning(features[place])
             leaning[place] = -np.inf
             poses[place] = rough._search(mask, leaning, poses[place], _FINER, missing_cost=1)
-        return replace(rough, shapes=np.array(list(map(_framed, masks, poses))))
+        return replace(rough, shapes=np.array(list(map(_framed, masks, poses, strict=True))))
 
     @cached_property
     def described(self) -> Array:

@@ -43,7 +43,7 @@ def hausdorff(found: Array, truth: Array) -> float:
     return float(max(there[found].max(), back[truth].max()))
 
 
-def summary(run: "ShapesRun") -> pd.DataFrame:
+def summary(run: ShapesRun) -> pd.DataFrame:
     """Return the means by setting and method, and the joint prior's gains with intervals."""
     rows = []
     for (setting, method), own in run.segmentation.groupby(["setting", "method"], sort=False):
@@ -84,7 +84,7 @@ def as_text(rows: pd.DataFrame) -> list[list[str]]:
     return lines
 
 
-def on_cases(run: "ShapesRun") -> str:
+def on_cases(run: ShapesRun) -> str:
     """Say what was segmented."""
     test, hidden = run.test(run.settings.settings[0]), run.settings.hidden
     training = run.segmenter(run.settings.settings[0]).training
