@@ -7,9 +7,11 @@ EXAMPLE := data/runs/example/metrics.csv
 run: .venv/.app | $(EXAMPLE)
 	$(BIN)/streamlit run streamlit_app.py
 
-# Two processes share the cores, so idle threads should sleep and not spin.
+# Two processes share the cores, so idle threads should sleep and not spin. The hub's client
+# overflows on a timeout of over 24 days, which is how some environments say "no limit".
 test: .venv/.dev browser
-	OMP_WAIT_POLICY=passive OPENBLAS_THREAD_TIMEOUT=16 $(BIN)/pytest --numprocesses 2 --dist loadgroup
+	OMP_WAIT_POLICY=passive OPENBLAS_THREAD_TIMEOUT=16 HF_HUB_ETAG_TIMEOUT=600 \
+	$(BIN)/pytest --numprocesses 2 --dist loadgroup
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

@@ -113,7 +113,7 @@ def beside_pytorch(run: flimboard.Run) -> dict[str, float]:
 def agreement(ours: pd.DataFrame, theirs: pd.DataFrame) -> dict[str, float]:
     """Return the share of maps with the very same boxes, and the gap between the mean F2."""
     both = ours.merge(theirs, on=["variant", "layer", "image"], validate="one_to_one")
-    same = float(np.mean(list(map(np.array_equal, both["boxes_x"], both["boxes_y"], strict=False))))
+    same = float(np.mean(list(map(np.array_equal, both["boxes_x"], both["boxes_y"], strict=True))))
     key = {"method": "", "dataset": "", "seed": 0, "decoder": ""}
     first, second = (
         pool(*unpack(pa.Table.from_pandas(table), **key))["f2_50"].mean()

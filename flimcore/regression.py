@@ -103,6 +103,6 @@ def _logistic(points: Array, labels: Array, weights: Array, ridge: float) -> tup
     # scikit-learn takes most of a second to import, which other decoders should not wait for.
     from sklearn.linear_model import LogisticRegression
 
-    fit = LogisticRegression(C=1 / ridge, solver="newton-cholesky")
+    fit = LogisticRegression(alpha=ridge, solver="newton-cholesky")
     fit.fit(points, labels, weights / weights.sum())
     return fit.coef_[0].astype(np.float32), float(fit.intercept_[0])

@@ -174,7 +174,7 @@ def test_fitted_is_a_logistic_regression_on_all_layers_so_far(lesson):
     everywhere = np.hstack([layer.at(*np.indices((20, 24)).reshape(2, -1)) for layer in layers])
     for depth, width in ((1, 3), (2, 5)):
         scaler = StandardScaler().fit(sample.features[:, :width])
-        peer = LogisticRegression(C=1e4).fit(
+        peer = LogisticRegression(alpha=1e-4).fit(
             scaler.transform(sample.features[:, :width]), sample.is_object, sample.weights * 480
         )
         expected = peer.predict_proba(scaler.transform(everywhere[:, :width]))[:, 1]

@@ -41,7 +41,7 @@ def train_cars(
     )
     mean = values.mean(axis=0)
     values -= mean
-    learner = LogisticRegression(C=1, max_iter=300)
+    learner = LogisticRegression(max_iter=300)
     workers.map("Fitting", lambda own: learner.fit(own, labels), [values])
     weights, bias = learner.coef_[0], learner.intercept_[0] - learner.coef_[0] @ mean
     return CarModel(weights[:-1].reshape(windows[0].shape), float(weights[-1]), float(bias), recipe)
