@@ -125,10 +125,13 @@ class Voter:
         return np.float32([self.by_square[tuple(square)] for square in squares])
 
 
-@pytest.mark.parametrize(("first", "others"), [(3, -3), (-3, 3), (0, 0)])
-def test_the_quick_scan_scores_a_frame_as_the_whole_ensemble_does(first, others):
+@pytest.mark.parametrize(
+    ("first", "others", "largest"), [(3, -3, 0), (-3, 3, 0), (0, 0, 0), (0, 0, 9)]
+)
+def test_the_quick_scan_scores_a_frame_as_the_whole_ensemble_does(first, others, largest):
     rng = np.random.default_rng(0)
     logits = rng.normal(-4, 2, 487) + rng.normal([[first]] + [[others]] * 5, 0.5, (6, 487))
+    logits[:, -9:] += [[-largest]] + [[largest]] * 5  # Only the first model misses a large lesion.
     recipe = LesionRecipe(
         preprocessing=Preprocessing({"uint8": (0, 255)}, (0, 1, 2)),
         backbone="mobilenetv2_100.ra_in1k",

@@ -25,8 +25,10 @@ from flimcore.layers import Grid, Layer, Saliency, as_layers
 
 POSITIVE = 0.5
 
-# The shares of all windows that the second model scans, the third, and any later one.
+# The shares of each size's windows that the second model scans, the third, and any later one.
 _FOLLOWED = (1 / 8, 1 / 16, 1 / 32)
+# The largest windows decide most frames, and a square frame has only so many.
+_FEWEST_FOLLOWED = 9
 _MAP_FIELD = 9
 
 
@@ -80,14 +82,21 @@ class LesionModel(Detector):
     def _logits(self, picture: Array, stack: Array) -> Array:
         """Return each window's mean logit, asking further models about ever fewer of the best.
 
-        Only the best decide a frame. No window that was dropped may outdo those that all scanned.
+        Only the best of each size decide a frame. No window that was dropped may outdo those that
+        all scanned.
         """
         windows, (first, *others) = windows_of(picture.shape[:2]), self.members
         bars = np.take(self.recipe.frame_thresholds, windows.sizes).astype(np.float32)
         margins, rows = first.logits(stack, windows.squares) - bars, np.arange(len(bars))
         for asked, member in enumerate(others, 1):
-            kept = math.ceil(_FOLLOWED[:asked][-1] * len(bars))
-            rows = rows[np.argsort(-margins[rows], kind="stable")[:kept]]
+            kept = np.ceil(_FOLLOWED[:asked][-1] * np.bincount(windows.sizes)).astype(int)
+            ranked = rows[np.argsort(-margins[rows], kind="stable")]
+            rows = np.concatenate(
+                [
+                    ranked[windows.sizes[ranked] == size][:most]
+                    for size, most in enumerate(kept.clip(_FEWEST_FOLLOWED))
+                ]
+            )
             own = member.logits(member.palette.stack(picture), windows.squares[rows]) - bars[rows]
             margins[rows] += (own - margins[rows]) / (asked + 1)
         return np.minimum(margins, margins[rows].max()) + bars
