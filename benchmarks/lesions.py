@@ -1,6 +1,6 @@
 """The lesion detectors beside FLIM, the speed of a scan, and what the frames' borders tell.
 
-The two runs take about half an hour, and are kept.
+The two runs take about 45 minutes, and are kept.
 """
 
 import cv2
